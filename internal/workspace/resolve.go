@@ -1,0 +1,149 @@
+package workspace
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"gemini-bridge/internal/fault"
+)
+
+// Path is a place inside a root, with every link resolved. It need not exist.
+type Path struct {
+	w     *Workspace
+	root  string // the outermost root that holds it
+	abs   string
+	alias string // the absolute name that the caller used, if a link led from there
+	empty bool
+}
+
+// String returns the absolute path.
+func (p Path) String() string { return p.abs }
+
+// RelativeTo returns a slash-separated name for p as seen from the folder dir.
+func (p Path) RelativeTo(dir string) string {
+	rel, err := filepath.Rel(dir, p.abs)
+	if err != nil {
+		rel = p.abs
+	}
+	return filepath.ToSlash(rel)
+}
+
+// Contains reports whether other is p or lies inside it.
+func (p Path) Contains(other Path) bool { return Contains(p.abs, other.abs) }
+
+// Resolve turns a caller's name into a Path. A relative name starts at the
+// folder base or, if that is "", at the first root. Links are followed, even to
+// a file that does not exist yet, and a name that ends up outside the roots is
+// denied.
+func (w *Workspace) Resolve(base, name string) (Path, error) {
+	roots := w.Roots()
+	if len(roots) == 0 {
+		return Path{}, fault.New(fault.Denied, "%q is out of reach: no folder is shared with gemini-bridge. Add one with --root DIR", name)
+	}
+	if strings.ContainsRune(name, 0) {
+		return Path{}, fault.New(fault.Invalid, "%q is not a path: it holds a NUL character", name)
+	}
+	if base == "" {
+		base = roots[0]
+	}
+	named, err := fromCowork(ExpandHome(name, w.opts.Home), roots)
+	if err != nil {
+		return Path{}, err
+	}
+	if !filepath.IsAbs(named) {
+		named = filepath.Join(base, named)
+	}
+	named = filepath.Clean(named)
+	abs, err := followLinks(named)
+	if err != nil {
+		return Path{}, fault.New(fault.Invalid, "cannot resolve %s: %w", name, err)
+	}
+
+	p := Path{w: w}
+	for _, root := range roots {
+		if Contains(root, abs) && (p.root == "" || len(root) < len(p.root)) {
+			p.root, p.abs = root, root+abs[len(root):]
+		}
+	}
+	if p.root == "" {
+		return Path{}, fault.New(fault.Denied, "%s is outside the shared folders (%s). Use a path inside them, or add its folder with --root", abs, strings.Join(roots, ", "))
+	}
+	if named != abs {
+		p.alias = named
+	}
+	return p, nil
+}
+
+// Contains reports whether path is dir or lies inside it. Both must be clean.
+// Letter case is ignored on macOS and Windows, whose file systems ignore it.
+func Contains(dir, path string) bool {
+	if len(path) < len(dir) || dir == "" {
+		return false
+	}
+	head, rest := path[:len(dir)], path[len(dir):]
+	if head != dir && (runtime.GOOS == "linux" || !strings.EqualFold(head, dir)) {
+		return false
+	}
+	return rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1])
+}
+
+// followLinks is [filepath.EvalSymlinks] for a path whose end may not exist.
+func followLinks(path string) (string, error) {
+	const maxLinks = 40
+	missing := ""
+	for links := 0; links < maxLinks; {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err == nil {
+			return filepath.Join(resolved, missing), nil
+		}
+		parent := filepath.Dir(path)
+		if !errors.Is(err, os.ErrNotExist) || parent == path {
+			return "", err
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			path, missing = parent, filepath.Join(filepath.Base(path), missing)
+			continue
+		}
+		if !filepath.IsAbs(target) {
+			if parent, err = filepath.EvalSymlinks(parent); err != nil {
+				return "", err
+			}
+			target = filepath.Join(parent, target)
+		}
+		path = target
+		links++
+	}
+	return "", errors.New("too many links")
+}
+
+// fromCowork maps a path in Cowork's virtual machine, where a shared folder
+// appears as <home>/mnt/<folder>, to the only root of that name. Any other
+// name comes back unchanged.
+func fromCowork(name string, roots []string) (string, error) {
+	vmHome, mounted, found := strings.Cut(name, "/mnt/")
+	if !found || !strings.HasPrefix(vmHome, "/") {
+		return name, nil
+	}
+	if _, err := os.Lstat(vmHome + "/mnt"); err == nil {
+		return name, nil
+	}
+	folder, rest, _ := strings.Cut(mounted, "/")
+	var matches []string
+	for _, root := range roots {
+		if Contains(root, filepath.Clean(name)) {
+			return name, nil
+		}
+		if filepath.Base(root) == folder {
+			matches = append(matches, root)
+		}
+	}
+	if len(matches) != 1 {
+		return "", fault.New(fault.Denied, "%s looks like a path inside Cowork's virtual machine, and %d of the shared folders (%s) are named %q. "+
+			"Give the path as it is on the host, and share its folder with --root", name, len(matches), strings.Join(roots, ", "), folder)
+	}
+	return filepath.Join(matches[0], rest), nil
+}

@@ -1,0 +1,152 @@
+// Package workspace decides which files the bridge may touch, and touches them.
+//
+// A [Path] can only come from [Workspace.Resolve] or a walk, and its methods go
+// through [os.Root], so a link swapped in after the check still cannot leave.
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/proc"
+)
+
+// Options configure a [Workspace].
+type Options struct {
+	Roots []string // folders that tools may touch; each must exist
+	Home  string   // what "~" stands for
+	// Empty is the private folder that stands in when there is no root.
+	// It is made on first use.
+	Empty string
+	// Private are the bridge's own files and folders. They are secret, even inside a root.
+	Private []string
+	// Procs and Env run git, which alone knows whether a file is tracked.
+	// With no Procs, nothing is.
+	Procs *proc.Supervisor
+	Env   proc.Env
+}
+
+// Workspace is a set of root folders. It is safe for concurrent use.
+type Workspace struct {
+	opts Options
+
+	mu    sync.RWMutex
+	roots []string // absolute, without links
+}
+
+// New returns a Workspace, or an error that names a root which is not a folder.
+func New(opts Options) (*Workspace, error) {
+	w := &Workspace{opts: opts}
+	w.opts.Private = nil
+	for _, path := range opts.Private {
+		if resolved, err := followLinks(path); err == nil && path != "" {
+			w.opts.Private = append(w.opts.Private, resolved)
+		}
+	}
+	for _, root := range opts.Roots {
+		if err := w.AddRoot(root); err != nil {
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// AddRoot adds an existing folder to the roots. Adding one twice is harmless.
+func (w *Workspace) AddRoot(dir string) error {
+	root, err := filepath.Abs(ExpandHome(dir, w.opts.Home))
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
+		return fault.New(fault.Invalid, "the root %s is not a folder that can be opened. Create it, or correct --root", dir)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !slices.Contains(w.roots, root) {
+		w.roots = append(w.roots, root)
+	}
+	return nil
+}
+
+// Roots returns the root folders, the default one first.
+func (w *Workspace) Roots() []string {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return slices.Clone(w.roots)
+}
+
+// ExpandHome replaces a leading "~" in name with the folder home.
+func ExpandHome(name, home string) string {
+	if rest, ok := strings.CutPrefix(name, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return filepath.Join(home, rest)
+	}
+	return name
+}
+
+// Dir resolves a working folder. The default is the first root or, with no
+// root, the empty private folder.
+func (w *Workspace) Dir(name string) (Path, error) {
+	if name == "" && len(w.Roots()) == 0 {
+		return w.EmptyDir()
+	}
+	dir, err := w.Resolve("", name)
+	if err != nil {
+		return Path{}, err
+	}
+	if info, err := dir.Stat(); err != nil {
+		return Path{}, err
+	} else if !info.IsDir() {
+		return Path{}, fault.New(fault.Invalid, "%s is a file, where a folder is needed", dir)
+	}
+	return dir, nil
+}
+
+// EmptyDir returns the private folder for work that needs no files.
+// It is outside the roots: [Workspace.Resolve] finds nothing in it.
+func (w *Workspace) EmptyDir() (Path, error) {
+	if err := os.MkdirAll(w.opts.Empty, 0o700); err != nil {
+		return Path{}, fault.New(fault.Unavailable, "cannot make the bridge's private folder: %w. Make it writable, or set --state-dir", err)
+	}
+	dir, err := filepath.EvalSymlinks(w.opts.Empty)
+	return Path{w: w, root: dir, abs: dir, empty: true}, err
+}
+
+// IsEmptyDir reports whether p came from [Workspace.EmptyDir].
+func (p Path) IsEmptyDir() bool { return p.empty }
+
+// IsProjectDir reports whether dir may become a root without the user naming
+// it. The home folder, the folders above it and system folders may not: a
+// desktop app starts the bridge there by accident.
+func IsProjectDir(dir, home string) bool {
+	dir, err := filepath.EvalSymlinks(dir)
+	if resolved, err := filepath.EvalSymlinks(home); err == nil {
+		home = resolved
+	}
+	if err != nil || dir == filepath.Dir(dir) || Contains(dir, home) {
+		return false
+	}
+	slashed := strings.ToLower(filepath.ToSlash(dir[len(filepath.VolumeName(dir)):]))
+	if slices.Contains(sharedFolders, slashed) || strings.Contains(slashed, ".app/contents") {
+		return false
+	}
+	isUnder := func(parents ...string) bool {
+		return slices.ContainsFunc(parents, func(parent string) bool { return Contains(filepath.FromSlash(parent), filepath.FromSlash(slashed)) })
+	}
+	if isUnder(systemTrees...) {
+		return isUnder("/usr/src", "/usr/local/src")
+	}
+	return !Contains(filepath.Join(home, "AppData"), dir) || Contains(os.TempDir(), dir)
+}
+
+var (
+	// sharedFolders are not projects, though a folder inside one may be.
+	sharedFolders = []string{"/tmp", "/var", "/var/tmp", "/opt", "/home", "/users", "/mnt", "/media", "/volumes", "/private", "/private/tmp", "/private/var"}
+	systemTrees   = []string{
+		"/bin", "/sbin", "/lib", "/lib64", "/usr", "/etc", "/boot", "/dev", "/proc", "/sys", "/private/etc",
+		"/system", "/library", "/applications", "/windows", "/program files", "/program files (x86)", "/programdata",
+	}
+)
