@@ -1,0 +1,158 @@
+// Package config merges flags, variables and the TOML file into one checked value.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"gemini-bridge/internal/workspace"
+)
+
+// Config holds every setting. See [Config.Declare] for meanings and defaults.
+type Config struct {
+	File     string
+	StateDir string
+
+	Roots     []string
+	MaxAccess string
+	Toolsets  []string
+	MaxOut    int
+
+	Wait            time.Duration
+	DefaultTimeoutS int
+
+	Gemini      string
+	Prewarm     bool
+	MaxWorkers  int
+	IdleTimeout time.Duration
+
+	Allow []string
+
+	ImageModel  string
+	ImageEngine string
+
+	HTTP    string
+	TLSCert string
+	TLSKey  string
+
+	ExtraPaths          []string
+	AllowedPathPrefixes []string
+}
+
+// Declare defines every setting as a flag. That is its only declaration:
+// [Config.Load] derives the variable and the TOML key from the flag's name.
+func (c *Config) Declare(flags *pflag.FlagSet) {
+	flags.StringVar(&c.File, "config", "", "settings `file` (default: gemini-bridge/config.toml in the user's config folder)")
+	flags.StringVar(&c.StateDir, "state-dir", "", "`folder` for job records and the audit log (default: gemini-bridge in the user's state folder)")
+
+	flags.StringArrayVar(&c.Roots, "root", nil, "a `folder` that tools may touch; repeat for more (default: the launch folder and the client's roots)")
+	flags.StringVar(&c.MaxAccess, "max-access", "edit", "the most that any call may do: a `level` of read, edit or full")
+	flags.StringSliceVar(&c.Toolsets, "toolsets", []string{"core"}, "`list` of core, cli, wrappers, admin, files, web")
+	flags.IntVar(&c.MaxOut, "max-out", 200_000, "most `characters` in a result that does not page")
+
+	flags.DurationVar(&c.Wait, "wait", 45*time.Second, "how long a call waits before it returns a job id")
+	flags.IntVar(&c.DefaultTimeoutS, "default-timeout-s", 1800, "time limit in `seconds` for a run that gives none")
+
+	flags.StringVar(&c.Gemini, "gemini", "", "`path` of Gemini CLI (default: found)")
+	flags.BoolVar(&c.Prewarm, "prewarm", false, "start Gemini CLI at launch, not on the first call")
+	flags.IntVar(&c.MaxWorkers, "max-workers", 4, "most workspaces that have a warm Gemini CLI at one time")
+	flags.DurationVar(&c.IdleTimeout, "idle-timeout", 15*time.Minute, "how long an unused Gemini CLI stays warm")
+
+	flags.StringArrayVar(&c.Allow, "allow", nil, "a host `command` for shell_exec, such as \"git status\"; repeat for more")
+
+	flags.StringVar(&c.ImageModel, "image-model", "gemini-nano-banana-2.1", "default `model` for images")
+	flags.StringVar(&c.ImageEngine, "image-engine", "auto", "`engine` for images: auto, api or extension")
+
+	flags.StringVar(&c.HTTP, "http", "", "serve Streamable HTTP at this `address`, such as 127.0.0.1:8765, instead of stdio")
+	flags.StringVar(&c.TLSCert, "tls-cert", "", "certificate `file` for --http, needed beyond loopback")
+	flags.StringVar(&c.TLSKey, "tls-key", "", "private key `file` for --tls-cert")
+
+	flags.StringArrayVar(&c.ExtraPaths, "extra-paths", nil, "a `folder` to append to children's PATH, if under an allowed prefix")
+	flags.StringArrayVar(&c.AllowedPathPrefixes, "allowed-path-prefixes", nil, "a `folder` that extra paths may be under, besides the system's")
+
+	for _, name := range []string{"root", "extra-paths", "allowed-path-prefixes"} {
+		flags.Lookup(name).Annotations = map[string][]string{pathList: nil}
+	}
+}
+
+// pathList annotates a flag whose variable is a list in the form of PATH.
+const pathList = "path-list"
+
+func (c *Config) check() error {
+	for _, toolset := range c.Toolsets {
+		if err := oneOf("toolsets", toolset, "core", "cli", "wrappers", "admin", "files", "web"); err != nil {
+			return err
+		}
+	}
+	for name, positive := range map[string]bool{
+		"max-out": c.MaxOut > 0, "wait": c.Wait > 0, "default-timeout-s": c.DefaultTimeoutS > 0,
+		"max-workers": c.MaxWorkers > 0, "idle-timeout": c.IdleTimeout > 0,
+	} {
+		if !positive {
+			return fmt.Errorf("%s must be more than 0", name)
+		}
+	}
+	return errors.Join(
+		oneOf("max-access", c.MaxAccess, "read", "edit", "full"),
+		oneOf("image-engine", c.ImageEngine, "auto", "api", "extension"),
+	)
+}
+
+// normalize makes a choice the same however it was typed.
+func (c *Config) normalize() {
+	c.MaxAccess, c.ImageEngine = strings.ToLower(c.MaxAccess), strings.ToLower(c.ImageEngine)
+	for i, toolset := range c.Toolsets {
+		c.Toolsets[i] = strings.ToLower(strings.TrimSpace(toolset))
+	}
+}
+
+func oneOf(name, value string, choices ...string) error {
+	if !slices.Contains(choices, value) {
+		return fmt.Errorf("%s cannot be %q: choose from %s", name, value, strings.Join(choices, ", "))
+	}
+	return nil
+}
+
+func defaultFile() (string, error) {
+	dir, err := os.UserConfigDir()
+	return filepath.Join(dir, "gemini-bridge", "config.toml"), err
+}
+
+func defaultStateDir() (string, error) {
+	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "gemini-bridge"), nil
+	}
+	switch runtime.GOOS {
+	case "windows":
+		dir, err := os.UserCacheDir()
+		return filepath.Join(dir, "gemini-bridge"), err
+	case "darwin":
+		dir, err := os.UserConfigDir()
+		return filepath.Join(dir, "gemini-bridge", "state"), err
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state", "gemini-bridge"), err
+}
+
+// TrustedExtraPaths returns the extra paths that lie under an allowed prefix.
+func (c *Config) TrustedExtraPaths() (trusted []string) {
+	prefixes := append([]string{"/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin", "/sbin"}, c.AllowedPathPrefixes...)
+	for _, dir := range c.ExtraPaths {
+		dir = filepath.Clean(dir)
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return workspace.Contains(filepath.Clean(prefix), dir) }) {
+			trusted = append(trusted, dir)
+		} else {
+			slog.Warn("an extra path is not used, because it is under no allowed prefix", "path", dir, "setting", "allowed-path-prefixes")
+		}
+	}
+	return trusted
+}
