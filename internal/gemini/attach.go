@@ -1,0 +1,166 @@
+package gemini
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/workspace"
+)
+
+// attacher finds the files that a request names and adds each to the message once.
+type attacher struct {
+	workspace *workspace.Workspace
+	secrets   *workspace.Secrets
+	dir       workspace.Path
+	message   *message
+
+	seen             map[string]bool
+	skipped, ignored []string
+}
+
+// briefing attaches the GEMINI.md files from the top of the repository down to
+// the folder, and reports whether there were any. If the model already has
+// them, it only keeps them from being attached again.
+func (a *attacher) briefing(names []string, modelHasThem bool) (attached bool) {
+	dirs := []string{a.dir.String()}
+	if top, found := workspace.RepositoryOf(dirs[0]); found {
+		for dirs[0] != top {
+			dirs = slices.Insert(dirs, 0, filepath.Dir(dirs[0]))
+		}
+	}
+	for _, dir := range dirs {
+		for _, name := range names {
+			p, err := a.workspace.Resolve(dir, name)
+			if err != nil {
+				continue
+			}
+			if modelHasThem {
+				a.seen[p.String()] = true
+			} else if err := a.addFile(p); err == nil {
+				attached = true
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				a.skip(p.RelativeTo(a.dir.String()), brief(err))
+			}
+		}
+	}
+	if attached {
+		a.message.text.WriteString("Those are the standing instructions for this folder.\n\n")
+	}
+	return attached
+}
+
+// attach adds a file, folder or glob. A name that exists is never a glob, so
+// that app/[id]/page.tsx means itself.
+func (a *attacher) attach(ctx context.Context, name string) error {
+	p, err := a.workspace.Resolve(a.dir.String(), name)
+	var info fs.FileInfo
+	if err == nil {
+		info, err = p.Stat()
+	}
+	switch {
+	case err != nil && strings.ContainsAny(name, "*?[{"):
+		base, pattern := doublestar.SplitPattern(filepath.ToSlash(name))
+		if !doublestar.ValidatePattern(pattern) {
+			return fault.New(fault.Invalid, "%q is neither a file nor a valid glob. Check its brackets", name)
+		}
+		if p, err = a.workspace.Resolve(a.dir.String(), base); err != nil {
+			return err
+		}
+		return a.addMatches(ctx, name, p, pattern)
+	case err != nil:
+		return err
+	case info.IsDir():
+		return a.addMatches(ctx, name, p, "**")
+	}
+	err = a.addFile(p)
+	if errors.Is(err, workspace.ErrBinary) || errors.Is(err, workspace.ErrEncoding) {
+		return fault.New(fault.Invalid, "cannot attach %s: %w. Attach text, an image (PNG, JPEG, WebP) or a PDF", name, err)
+	}
+	return err
+}
+
+func (a *attacher) addMatches(ctx context.Context, name string, base workspace.Path, pattern string) error {
+	prefix := base.RelativeTo(a.dir.String()) + "/"
+	prefix = strings.TrimPrefix(prefix, "./")
+	depth := strings.Count(pattern, "/")
+	found, skippedBefore := 0, len(a.skipped)
+	err := base.Walk(ctx, []string{workspace.GitIgnore, workspace.GeminiIgnore}, func(entry workspace.Entry) error {
+		matches := doublestar.MatchUnvalidated(pattern, entry.Rel)
+		switch {
+		case entry.Name() == ".git":
+			return fs.SkipDir
+		case entry.Ignored:
+			if matches {
+				a.ignored = append(a.ignored, prefix+entry.Rel+": "+a.whyIgnored(entry))
+			}
+			return fs.SkipDir
+		case entry.Err != nil:
+			a.skip(prefix+entry.Rel, brief(entry.Err))
+		case entry.IsDir() && !strings.Contains(pattern, "**") && strings.Count(entry.Rel, "/") >= depth:
+			return fs.SkipDir
+		case !entry.IsDir() && matches:
+			if err := a.addEntry(entry); err != nil {
+				a.skip(prefix+entry.Rel, err)
+			} else {
+				found++
+			}
+		}
+		if len(a.seen) > maxFiles {
+			return a.message.tooLarge(fmt.Sprintf("the attachments hold over %d files, which is the limit", maxFiles))
+		}
+		return nil
+	})
+	if err == nil && found == 0 {
+		left := slices.Concat(a.skipped[skippedBefore:], a.ignored)
+		return fault.New(fault.Invalid, "%q has no file to attach (left out: %q). Check the name, or name an ignored file by itself", name, left[:min(5, len(left))])
+	}
+	return err
+}
+
+func (a *attacher) whyIgnored(entry workspace.Entry) string {
+	if !entry.IsDir() && workspace.HasSecretName(entry.Abs()) {
+		return workspace.ErrSecret.Error()
+	}
+	return "ignored"
+}
+
+func (a *attacher) addEntry(entry workspace.Entry) error {
+	p, err := entry.Path()
+	if err != nil {
+		return errors.New("link that leaves the shared folders")
+	}
+	if !entry.Type().IsRegular() {
+		if info, err := p.Stat(); err != nil || !info.Mode().IsRegular() {
+			return errors.New("not a regular file")
+		}
+	}
+	return brief(a.addFile(p))
+}
+
+func (a *attacher) addFile(p workspace.Path) error {
+	if a.seen[p.String()] {
+		return nil
+	}
+	file, info, err := a.secrets.Open(p)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := a.message.add(p.RelativeTo(a.dir.String()), file, info.Size()); err != nil {
+		return err
+	}
+	a.seen[p.String()] = true
+	return nil
+}
+
+func (a *attacher) skip(name string, reason error) {
+	a.skipped = append(a.skipped, name+": "+reason.Error())
+}

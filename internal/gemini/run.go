@@ -1,0 +1,130 @@
+package gemini
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/workspace"
+)
+
+// Run is a checked request, ready to be done once.
+type Run struct {
+	service   *Service
+	scope     scope
+	launch    *launch
+	message   *message
+	sessionID string
+	model     string
+}
+
+// Observer hears from a run in progress. Its methods must return quickly, and
+// may be called from any goroutine.
+type Observer interface {
+	// Doing says what Gemini is busy with.
+	Doing(activity string)
+	// Started hands over a way to read the answer so far, once it has a session id.
+	Started(soFar func() Answer)
+	// Decided reports the gate's answer to one of the model's tool calls.
+	Decided(tool, path string, allowed bool)
+}
+
+// Dir returns the folder that the run works in.
+func (r *Run) Dir() string { return r.scope.dir.String() }
+
+// Do plays the turn. When ctx ends, the turn stops. With an error, the answer
+// still holds the session id, the text so far and the edits that were made.
+func (r *Run) Do(ctx context.Context, observer Observer) (Answer, error) {
+	answer := Answer{SessionID: r.sessionID, Skipped: r.message.skipped}
+	if r.sessionID != "" {
+		unlock, err := r.service.conversations.lock(ctx, r.sessionID, observer.Doing)
+		if err != nil {
+			return answer, err
+		}
+		defer unlock()
+	}
+	w, session, err := r.openSession(ctx, observer)
+	if err != nil {
+		return answer, r.launch.explain(err)
+	}
+	defer r.service.pool.release(w)
+
+	answer.SessionID = session.id
+	t := newTurn(answer, newGate(r.service.opts.Workspace, r.scope, r.launch.user.transcript(r.Dir(), session.id)), observer)
+	observer.Started(t.soFar)
+	observer.Doing("Waiting for Gemini")
+	answer, err = t.play(ctx, w, r.message)
+
+	r.service.countTokens(answer.Models)
+	if err == nil && r.message.briefs {
+		session.Briefed = true
+		r.service.conversations.save(session)
+	}
+	answer.Note = r.note(answer, err)
+	if err = r.launch.explain(err); fault.Is(err, fault.Auth) {
+		// The user may mend a sign-in that only a new process would read.
+		r.service.pool.retire(w)
+	}
+	return answer, err
+}
+
+// openSession returns a worker on which the conversation is ready for a prompt.
+// Nothing has reached the model yet, so a lost worker is simply replaced.
+func (r *Run) openSession(ctx context.Context, observer Observer) (*worker, conversation, error) {
+	const attempts = 3
+	for attempt := 1; ; attempt++ {
+		w, err := r.service.pool.acquire(ctx, r.launch, observer.Doing)
+		if err == nil {
+			var session conversation
+			if session, err = r.openSessionOn(ctx, w); err == nil {
+				return w, session, nil
+			}
+			r.service.pool.release(w)
+		}
+		if lost, ok := errors.AsType[*lostError](err); !ok || !lost.worthRetrying || attempt == attempts {
+			return nil, conversation{}, err
+		}
+	}
+}
+
+func (r *Run) openSessionOn(ctx context.Context, w *worker) (session conversation, err error) {
+	if r.sessionID == "" {
+		session.id, err = w.newSession(ctx)
+	} else if session, err = r.service.conversations.load(r.sessionID); err == nil && session.Worker != w.id {
+		// Another process played the last turn, so w lacks the history or holds an old one.
+		err = w.loadSession(ctx, session.id)
+	}
+	if err != nil {
+		return session, err
+	}
+
+	before := session
+	session.Worker, session.Model = w.id, cmp.Or(r.model, session.Model)
+	session.Dir, session.InEmptyDir, session.IncludeDirs = r.Dir(), r.scope.dir.IsEmptyDir(), nil
+	for _, dir := range r.scope.include {
+		session.IncludeDirs = append(session.IncludeDirs, dir.String())
+	}
+	// Either request also proves that the worker is alive before it gets the prompt.
+	if session.Model != "" {
+		err = w.setModel(ctx, session.id, session.Model)
+	} else if before.Worker == w.id {
+		err = w.ping(ctx)
+	}
+	if err == nil {
+		r.service.conversations.saveIfChanged(before, session)
+	}
+	return session, err
+}
+
+func (r *Run) note(answer Answer, err error) string {
+	switch {
+	case r.scope.searchOnly && err == nil && answer.Tools[webSearchTool] == 0:
+		return "Gemini answered without searching, so this is not based on the web and has no sources."
+	case r.scope.searchOnly && err == nil && len(answer.Sources) == 0:
+		return "Gemini searched, but the search failed or returned no sources."
+	case r.scope.access == workspace.Full && answer.Tools[shellTool] > 0:
+		return "Gemini ran commands. What those changed is not in changed or diff."
+	}
+	return ""
+}

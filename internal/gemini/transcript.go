@@ -1,0 +1,122 @@
+package gemini
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// transcript is the CLI's own record of a session. It holds two things that ACP
+// does not carry: a tool call's arguments, and the sources of a web search.
+type transcript struct {
+	user      *user
+	dir       string
+	sessionID string
+}
+
+func (u *user) transcript(dir, sessionID string) transcript { return transcript{u, dir, sessionID} }
+
+type recordedCall struct {
+	ID     string          `json:"id"`
+	Args   json.RawMessage `json:"args"`
+	Result []struct {
+		FunctionResponse struct {
+			Response struct {
+				Output string `json:"output"`
+			} `json:"response"`
+		} `json:"functionResponse"`
+	} `json:"result"`
+}
+
+func (t transcript) grepArguments(callID string) (args grepArguments, known bool) {
+	call, found := findCall(t.tail(), callID)
+	if !found || json.Unmarshal(call.Args, &args) != nil {
+		return grepArguments{}, false
+	}
+	return args, true
+}
+
+var sourceLine = regexp.MustCompile(`(?m)^\[\d+\] (.*?) \((https?://\S+)\)$`)
+
+// sources returns the pages that the CLI listed below each search's result.
+func (t transcript) sources(callIDs []string) (sources []Source) {
+	tail := t.tail()
+	for _, id := range callIDs {
+		call, _ := findCall(tail, id)
+		for _, result := range call.Result {
+			output := result.FunctionResponse.Response.Output
+			start := strings.LastIndex(output, "\n\nSources:\n[1] ")
+			if start < 0 {
+				continue
+			}
+			for _, line := range sourceLine.FindAllStringSubmatch(output[start:], -1) {
+				if source := (Source{Title: line[1], URL: line[2]}); !slices.Contains(sources, source) {
+					sources = append(sources, source)
+				}
+			}
+		}
+	}
+	return sources
+}
+
+// findCall returns the latest record of a tool call.
+func findCall(jsonLines []byte, id string) (recordedCall, bool) {
+	for _, line := range slices.Backward(bytes.Split(jsonLines, []byte("\n"))) {
+		var message struct {
+			ToolCalls []recordedCall `json:"toolCalls"`
+		}
+		if !bytes.Contains(line, []byte(id)) || json.Unmarshal(line, &message) != nil {
+			continue
+		}
+		for _, call := range message.ToolCalls {
+			if call.ID == id {
+				return call, true
+			}
+		}
+	}
+	return recordedCall{}, false
+}
+
+// tail returns the end of the transcript, or nil if there is none.
+func (t transcript) tail() []byte {
+	const size = 4 << 20
+	file, err := os.Open(t.path())
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	_, _ = file.Seek(-size, io.SeekEnd) // In a shorter file this fails, and reading starts at the top.
+	content, _ := io.ReadAll(file)
+	return content
+}
+
+// path picks the file that was written last, since loading a session starts a
+// second one that stays empty.
+func (t transcript) path() (newest string) {
+	var registry struct {
+		Projects map[string]string `json:"projects"`
+	}
+	_ = readJSON(&registry, t.user.file("projects.json"))
+	project := t.dir
+	if runtime.GOOS == "windows" {
+		project = strings.ToLower(project)
+	}
+	chats := t.user.file("tmp", registry.Projects[project], "chats")
+	entries, _ := os.ReadDir(chats)
+	var newestInfo os.FileInfo
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), "-"+t.sessionID[:min(8, len(t.sessionID))]+".jsonl") {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && (newestInfo == nil || info.ModTime().After(newestInfo.ModTime())) {
+			newest, newestInfo = filepath.Join(chats, entry.Name()), info
+		}
+	}
+	return newest
+}

@@ -1,0 +1,194 @@
+package gemini
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/coder/acp-go-sdk"
+
+	"gemini-bridge/internal/fault"
+)
+
+// maxLine bounds one message from the CLI, such as a replayed attachment.
+const maxLine = 128 << 20
+
+// listener receives a session's updates, in order, on the reading goroutine.
+type listener interface{ update(update) }
+
+// update is the part of a session/update that the bridge uses.
+type update struct {
+	Kind    string          `json:"sessionUpdate"`
+	Content json.RawMessage `json:"content"`
+	toolCall
+	Meta struct {
+		Retry bool `json:"retry"` // the stream broke, and the model starts again
+	} `json:"_meta"`
+}
+
+// text returns a chunk's text, or the message of a tool call that failed.
+func (u update) text() string {
+	type block struct {
+		Text string `json:"text"`
+	}
+	var chunk block
+	var results []struct {
+		Content block `json:"content"`
+	}
+	if json.Unmarshal(u.Content, &chunk) != nil && json.Unmarshal(u.Content, &results) == nil && len(results) > 0 {
+		return results[0].Content.Text
+	}
+	return chunk.Text
+}
+
+type toolCall struct {
+	ID        string `json:"toolCallId"`
+	Title     string `json:"title"`
+	Status    string `json:"status"`
+	Locations []struct {
+		Path string `json:"path"`
+	} `json:"locations"`
+}
+
+type promptReply struct {
+	StopReason acp.StopReason `json:"stopReason"`
+	Meta       struct {
+		Quota struct {
+			ModelUsage []struct {
+				Model  string `json:"model"`
+				Tokens struct {
+					Input  int `json:"input_tokens"`
+					Output int `json:"output_tokens"`
+				} `json:"token_count"`
+			} `json:"model_usage"`
+		} `json:"quota"`
+	} `json:"_meta"`
+}
+
+// tokensByModel mends CLI 0.72, which names the model for a turn's first request
+// only, and books the later ones under the alias that was asked for.
+func (r promptReply) tokensByModel() map[string]int {
+	tokens := map[string]int{}
+	model := ""
+	for _, usage := range r.Meta.Quota.ModelUsage {
+		if model == "" || !slices.Contains([]string{"auto", "pro", "flash", "flash-lite"}, usage.Model) {
+			model = usage.Model
+		}
+		tokens[model] += usage.Tokens.Input + usage.Tokens.Output
+	}
+	return tokens
+}
+
+// listen routes a session's updates and requests to l until stop is called.
+func (w *worker) listen(sessionID string, l listener) (stop func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.listeners[sessionID] = l
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.listeners[sessionID] == l {
+			delete(w.listeners, sessionID)
+		}
+	}
+}
+
+func (w *worker) listenerOf(sessionID string) listener {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.listeners[sessionID]
+}
+
+// divertUpdates delivers session updates itself, and returns a reader of the
+// other messages. The ACP library would queue updates, and hang up when a long
+// replay or a fast stream gets 1,024 ahead, or when one passes 10 MB.
+func (w *worker) divertUpdates(stdout io.Reader) io.Reader {
+	rest, forward := io.Pipe()
+	context.AfterFunc(w.life, func() { _ = rest.Close() })
+	go func() {
+		lines := bufio.NewScanner(stdout)
+		lines.Buffer(nil, maxLine)
+		for lines.Scan() {
+			if line := lines.Bytes(); !w.divert(line) {
+				_, _ = forward.Write(line)
+				_, _ = io.WriteString(forward, "\n")
+			}
+		}
+		_ = forward.CloseWithError(lines.Err())
+	}()
+	return rest
+}
+
+// divert handles a line and returns true, unless it is a request or a reply.
+func (w *worker) divert(line []byte) bool {
+	var message struct {
+		Method string `json:"method"`
+		Params struct {
+			SessionID string `json:"sessionId"`
+			Update    update `json:"update"`
+		} `json:"params"`
+	}
+	if !bytes.HasPrefix(line, []byte("{")) {
+		// With a Google login chosen but absent, the CLI prints this and waits for ever.
+		if bytes.Contains(line, []byte("to authorize the application")) {
+			w.lose(errNotSignedIn)
+		}
+		return true
+	}
+	if json.Unmarshal(line, &message) != nil || message.Method != acp.ClientMethodSessionUpdate {
+		return false
+	}
+	if l := w.listenerOf(message.Params.SessionID); l != nil {
+		l.update(message.Params.Update)
+	}
+	return true
+}
+
+// serve answers the CLI's requests. Outside a turn, the answer is always no.
+func (w *worker) serve(_ context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
+	var request struct {
+		SessionID string   `json:"sessionId"`
+		ToolCall  toolCall `json:"toolCall"`
+		Path      string   `json:"path"`
+		Content   string   `json:"content"`
+	}
+	err := json.Unmarshal(params, &request)
+	t, inTurn := w.listenerOf(request.SessionID).(*turn)
+	if err != nil || !inTurn {
+		return nil, acp.NewInvalidParams("no turn is in progress")
+	}
+	switch method {
+	case acp.ClientMethodSessionRequestPermission:
+		option := acp.PermissionOptionId(t.permit(request.ToolCall))
+		return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(option)}, nil
+	case acp.ClientMethodFsReadTextFile:
+		content, err := t.gate.readForEdit(request.Path)
+		return acp.ReadTextFileResponse{Content: content}, toRequestError(err)
+	case acp.ClientMethodFsWriteTextFile:
+		return acp.WriteTextFileResponse{}, toRequestError(t.gate.write(request.Path, request.Content))
+	}
+	return nil, acp.NewMethodNotFound(method)
+}
+
+func toRequestError(err error) *acp.RequestError {
+	const resourceNotFound, internalError = -32002, -32603
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		// The CLI tells a new file from an unreadable one by these words.
+		return &acp.RequestError{Code: resourceNotFound, Message: "Resource not found"}
+	}
+	return &acp.RequestError{Code: internalError, Message: fault.From(err).Message}
+}
+
+// isLocal reports whether the ACP library made the error, not the CLI: the pipe
+// broke, or a reply made no sense. The CLI puts its reasons under "details".
+func isLocal(err *acp.RequestError) bool {
+	return bytes.HasPrefix(err.Data, []byte(`{"error":`))
+}
