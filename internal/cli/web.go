@@ -1,0 +1,5 @@
+package cli
+
+import "gemini-bridge/internal/web"
+
+func (b *bridge) newWeb() *web.Fetcher { return nil }

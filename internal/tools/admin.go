@@ -1,0 +1,3 @@
+package tools
+
+func adminTools(*Services) []tool { return nil }

@@ -1,0 +1,3 @@
+package tools
+
+func cliTools(*Services) []tool { return nil }

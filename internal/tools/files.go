@@ -1,0 +1,3 @@
+package tools
+
+func fileTools(*Services) []tool { return nil }

@@ -1,0 +1,3 @@
+package tools
+
+func hostTools(*Services) []tool { return nil }

@@ -1,0 +1,122 @@
+// Package tools is the MCP face of the services: a table of tools, each of which
+// takes arguments in, makes one service call and gives a result out.
+// Rules live in the services, so no tool is a way round one.
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"gemini-bridge/internal/audit"
+	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/hostcmd"
+	"gemini-bridge/internal/imagegen"
+	"gemini-bridge/internal/job"
+	"gemini-bridge/internal/web"
+	"gemini-bridge/internal/workspace"
+)
+
+// Services are what the tools call, and the settings that shape their results.
+type Services struct {
+	Version        string
+	Toolsets       []string
+	MaxAccess      workspace.Access
+	Wait           time.Duration // how long a call waits for its job
+	DefaultTimeout time.Duration // for a run that gives no timeout_s
+	MaxOut         int           // characters in a result that does not page
+
+	Workspace *workspace.Workspace
+	Gemini    *gemini.Service
+	Images    *imagegen.Service
+	Host      *hostcmd.Service
+	Web       *web.Fetcher // nil unless the web toolset is on
+	Jobs      *job.Manager[Outcome]
+	Audit     *audit.Log
+}
+
+// table returns the tools that the settings offer. Of two with one name, the
+// later replaces the earlier.
+func (s *Services) table() (offered []tool) {
+	var all []tool
+	for _, set := range toolsets {
+		if slices.Contains(s.Toolsets, set.name) {
+			all = append(all, set.tools(s)...)
+		}
+	}
+	for _, t := range append(all, hostTools(s)...) {
+		offered = slices.DeleteFunc(offered, func(earlier tool) bool { return earlier.name == t.name })
+		if t.needs == "" || s.MaxAccess.Includes(t.needs) {
+			offered = append(offered, t)
+		}
+	}
+	return offered
+}
+
+var toolsets = []struct {
+	name  string
+	tools func(*Services) []tool
+}{
+	{"core", coreTools},
+	{"cli", cliTools},
+	{"wrappers", wrapperTools},
+	{"admin", adminTools},
+	{"files", fileTools},
+	{"web", webTools},
+}
+
+func coreTools(s *Services) []tool {
+	return append([]tool{promptTool(), taskTool(s), searchTool(), jobTool(), cancelTool(), statusTool()}, imageTools()...)
+}
+
+// spec is what a client learns of a tool, besides its arguments.
+type spec struct {
+	name, title, description string
+	needs                    workspace.Access // below this --max-access it is not listed
+
+	readOnly    bool // changes nothing of the user's
+	destructive bool // may overwrite or delete
+	idempotent  bool
+	openWorld   bool // reaches beyond this machine
+}
+
+// tool is one row of the table.
+type tool struct {
+	spec
+	schema *jsonschema.Schema
+	// handle gets arguments that have been coerced to the schema and checked.
+	handle func(ctx context.Context, c *call, arguments json.RawMessage) (*mcp.CallToolResult, error)
+}
+
+// define makes a tool whose arguments are the fields of A. A field's json tag
+// names it and, without omitempty, requires it. Its jsonschema tag describes it.
+func define[A any](s spec, handle func(context.Context, *call, A) (*mcp.CallToolResult, error)) tool {
+	return tool{spec: s, schema: schemaOf[A](), handle: func(ctx context.Context, c *call, arguments json.RawMessage) (*mcp.CallToolResult, error) {
+		var args A
+		if err := json.Unmarshal(arguments, &args); err != nil {
+			return nil, invalidArguments(err)
+		}
+		return handle(ctx, c, args)
+	}}
+}
+
+// choose limits a string argument to the given values.
+func (t tool) choose(argument string, values ...string) tool {
+	for _, value := range values {
+		t.schema.Properties[argument].Enum = append(t.schema.Properties[argument].Enum, value)
+	}
+	return t
+}
+
+func (t tool) describe() *mcp.Tool {
+	return &mcp.Tool{
+		Name: t.name, Title: t.title, Description: t.description, InputSchema: t.schema,
+		Annotations: &mcp.ToolAnnotations{
+			ReadOnlyHint: t.readOnly, DestructiveHint: &t.destructive, IdempotentHint: t.idempotent, OpenWorldHint: &t.openWorld,
+		},
+	}
+}

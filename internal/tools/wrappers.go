@@ -1,0 +1,3 @@
+package tools
+
+func wrapperTools(*Services) []tool { return nil }

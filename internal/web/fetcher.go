@@ -1,0 +1,5 @@
+// Package web fetches public pages.
+package web
+
+// Fetcher fetches pages.
+type Fetcher struct{}
