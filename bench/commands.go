@@ -1,0 +1,5 @@
+package main
+
+import "context"
+
+func benchCommands(context.Context, *rig) error { return nil }

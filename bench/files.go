@@ -1,0 +1,5 @@
+package main
+
+import "context"
+
+func benchFiles(context.Context, *rig) error { return nil }

@@ -1,0 +1,5 @@
+package main
+
+import "context"
+
+func benchImages(context.Context, *rig) error { return nil }

@@ -1,0 +1,58 @@
+package testbed
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Process is a live process of a Bed.
+type Process struct {
+	PID     int
+	Command string
+}
+
+// Processes returns the live processes whose environment mentions the Bed:
+// those started in it, and their descendants. It needs Linux.
+func (b *Bed) Processes() (found []Process) {
+	dirs, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range dirs {
+		if environment, _ := os.ReadFile(dir + "/environ"); bytes.Contains(environment, []byte(b.Dir+"/")) {
+			pid, _ := strconv.Atoi(filepath.Base(dir))
+			command, _ := os.ReadFile(dir + "/cmdline")
+			found = append(found, Process{pid, strings.ReplaceAll(string(command), "\x00", " ")})
+		}
+	}
+	return found
+}
+
+// Workers returns the ids of the Bed's `gemini --acp` processes.
+func (b *Bed) Workers() (pids []int) {
+	all := b.Processes()
+	for _, p := range all {
+		// Between fork and exec, a worker's child looks just like it, but leads no session.
+		if strings.Contains(p.Command, " --acp ") && statusField(p.PID, "NSsid") == p.PID {
+			pids = append(pids, p.PID)
+		}
+	}
+	return pids
+}
+
+// ResidentMB returns a process's resident memory, or 0 if it is gone. It needs Linux.
+func ResidentMB(pid int) float64 { return float64(statusField(pid, "VmRSS")) / 1024 }
+
+// PeakResidentMB is [ResidentMB] at its highest so far.
+func PeakResidentMB(pid int) float64 { return float64(statusField(pid, "VmHWM")) / 1024 }
+
+func statusField(pid int, name string) int {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	match := regexp.MustCompile(name + `:\s*(\d+)`).FindSubmatch(status)
+	if match == nil {
+		return 0
+	}
+	value, _ := strconv.Atoi(string(match[1]))
+	return value
+}
