@@ -1,0 +1,33 @@
+package gemini
+
+import (
+	"context"
+	"strings"
+
+	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/proc"
+	"gemini-bridge/internal/workspace"
+)
+
+// maxSubcommandOutput is far above a list of extensions, which holds the text of all their skills.
+const maxSubcommandOutput = 32 << 20
+
+// printed is what a subcommand of the CLI left. It may hold the user's secrets.
+type printed struct {
+	exitCode int
+	text     string // stdout, then stderr: CLI 0.72 prints most results on the latter
+}
+
+// subcommand runs the CLI in dir to its end, with env added to its environment.
+func (s *Service) subcommand(ctx context.Context, dir workspace.Path, env proc.Env, args ...string) (printed, error) {
+	command, _, err := s.command(dir.String())
+	if err != nil {
+		return printed{}, err
+	}
+	command.Env = command.Env.With(env)
+	out, err := s.opts.Procs.Run(ctx, command.With(args...), "", maxSubcommandOutput)
+	if err == nil && out.Stdout.Dropped+out.Stderr.Dropped > 0 {
+		err = fault.New(fault.TooLarge, "gemini %s printed over %d MB. Run it in a terminal to see why", args[0], maxSubcommandOutput>>20)
+	}
+	return printed{out.ExitCode, strings.TrimSpace(string(out.Stdout.Kept) + string(out.Stderr.Kept))}, err
+}
