@@ -1,5 +1,27 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"os"
+	"runtime"
 
-func setupCommands(*settings) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"gemini-bridge/internal/proc"
+	"gemini-bridge/internal/setup"
+)
+
+func setupCommands(s *settings) []*cobra.Command {
+	return []*cobra.Command{installCommand(s), uninstallCommand(s)}
+}
+
+func thisMachine() (m setup.Machine, err error) {
+	m = setup.Machine{OS: runtime.GOOS, Env: proc.Environ()}
+	if m.Home, err = os.UserHomeDir(); err != nil {
+		return m, fmt.Errorf("%w: set it to your home folder", err)
+	}
+	if m.Project, err = os.Getwd(); err != nil {
+		return m, fmt.Errorf("%w: change to a folder that exists", err)
+	}
+	return m, nil
+}
