@@ -1,7 +1,55 @@
 package tools
 
-import "github.com/modelcontextprotocol/go-sdk/mcp"
+import (
+	"context"
+	"fmt"
 
-func imageTools() []tool { return nil }
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-func imageResult(r record) *mcp.CallToolResult { return textResult(string(r.Status)) }
+	"gemini-bridge/internal/imagegen"
+	"gemini-bridge/internal/job"
+	"gemini-bridge/internal/workspace"
+)
+
+type imageArguments struct {
+	Description string   `json:"description" jsonschema:"What to draw, or what to change in input_images."`
+	OutputPath  string   `json:"output_path" jsonschema:"A .png or .jpg file in a shared folder, ~/Desktop, ~/Downloads or ~/Pictures."`
+	InputImages []string `json:"input_images,omitempty" jsonschema:"Files to edit or combine: in a shared folder, or made by this tool."`
+	AspectRatio string   `json:"aspect_ratio,omitempty" jsonschema:"Such as 1:1, 3:2, 4:3, 16:9, 21:9 or 9:16."`
+	Size        string   `json:"size,omitempty" jsonschema:"Default: 1K."`
+	Count       int      `json:"count,omitempty" jsonschema:"Up to 8 versions, saved as name-1, name-2 and so on. Each is billed."`
+	Model       string   `json:"model,omitempty" jsonschema:"An image model's full name."`
+	Overwrite   bool     `json:"overwrite,omitempty" jsonschema:"Replace an existing file."`
+}
+
+func imageTools() []tool {
+	return []tool{define(spec{
+		name: "nanobanana_image", title: "Make or edit an image", needs: workspace.Edit, destructive: true, openWorld: true,
+		description: "Generate an image with Nano Banana, or edit and combine existing ones. Saves it on the user's machine and returns a preview.",
+	}, func(ctx context.Context, c *call, args imageArguments) (*mcp.CallToolResult, error) {
+		run, err := c.Images.Prepare(imagegen.Request(args))
+		if err != nil {
+			return nil, err
+		}
+		c.entry.Access, c.entry.Folder = string(workspace.Edit), run.Dir()
+		r, err := c.runJob(ctx, 0, c.Wait, func(ctx context.Context, j *job.Job[Outcome]) (Outcome, error) {
+			batch, err := run.Do(ctx, func(soFar imagegen.Batch) {
+				j.Partial(func() Outcome { return imageOutcome(soFar) })
+				j.Doing(fmt.Sprintf("drawing: %d of %d saved", len(soFar.Pictures), soFar.Requested))
+			})
+			return imageOutcome(batch), err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return jobResult(r, 0)
+	}).choose("size", "1K", "2K", "4K")}
+}
+
+func imageOutcome(batch imagegen.Batch) Outcome {
+	outcome := Outcome{Images: &batch}
+	if batch.Tokens > 0 {
+		outcome.Models = map[string]int{batch.Model: batch.Tokens}
+	}
+	return outcome
+}

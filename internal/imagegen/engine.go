@@ -1,0 +1,58 @@
+package imagegen
+
+import (
+	"context"
+
+	"gemini-bridge/internal/fault"
+)
+
+// engine is a way to the image model.
+type engine interface {
+	name() string
+	account() account
+	// accepts refuses an order that the engine could only carry out in part.
+	accepts(order) error
+	// draw sends one paid request and never repeats it. It is safe for concurrent use.
+	draw(context.Context, order) (drawing, error)
+}
+
+// order is what an engine needs for one picture.
+type order struct {
+	description, model string
+	aspectRatio, size  string // "" leaves them to the model
+	inputs             []input
+}
+
+// drawing is an engine's answer.
+type drawing struct {
+	data   []byte // not yet known to be an image
+	words  string // what the model said beside it
+	tokens int
+}
+
+// chooseEngine prefers the API, which needs nothing installed and has every option.
+func (s *Service) chooseEngine(ctx context.Context) (engine, error) {
+	env, err := s.opts.Env()
+	if err != nil {
+		return nil, err
+	}
+	if s.opts.Engine != engineExtension {
+		api, err := s.newAPI(env)
+		if err == nil {
+			return api, nil
+		}
+		if s.opts.Engine == engineAPI || !isNoKey(err) {
+			return nil, err
+		}
+	}
+	extension, err := s.newExtension(ctx, env)
+	switch {
+	case err == nil:
+		return extension, nil
+	case s.opts.Engine == engineAuto && fault.Is(err, fault.NotInstalled):
+		return nil, errNoKey
+	case s.opts.Engine == engineAuto && !isNoKey(err):
+		return nil, fault.New(fault.Auth, "%w. The NanoBanana extension could not be asked for its key: %w", errNoKey, err)
+	}
+	return nil, err
+}
