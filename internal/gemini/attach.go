@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,6 +61,9 @@ func (a *attacher) briefing(names []string, modelHasThem bool) (attached bool) {
 // attach adds a file, folder or glob. A name that exists is never a glob, so
 // that app/[id]/page.tsx means itself.
 func (a *attacher) attach(ctx context.Context, name string) error {
+	if name == "" {
+		return fault.New(fault.Invalid, "an attachment's name is empty. Name a file, a folder or a glob")
+	}
 	p, err := a.workspace.Resolve(a.dir.String(), name)
 	var info fs.FileInfo
 	if err == nil {
@@ -67,7 +71,7 @@ func (a *attacher) attach(ctx context.Context, name string) error {
 	}
 	switch {
 	case err != nil && strings.ContainsAny(name, "*?[{"):
-		base, pattern := doublestar.SplitPattern(filepath.ToSlash(name))
+		base, pattern := a.splitGlob(filepath.ToSlash(name))
 		if !doublestar.ValidatePattern(pattern) {
 			return fault.New(fault.Invalid, "%q is neither a file nor a valid glob. Check its brackets", name)
 		}
@@ -85,6 +89,22 @@ func (a *attacher) attach(ctx context.Context, name string) error {
 		return fault.New(fault.Invalid, "cannot attach %s: %w. Attach text, an image (PNG, JPEG, WebP) or a PDF", name, err)
 	}
 	return err
+}
+
+// splitGlob keeps folders that exist out of the pattern, whatever their names hold.
+func (a *attacher) splitGlob(glob string) (base, pattern string) {
+	base, pattern = doublestar.SplitPattern(glob)
+	for {
+		folder, rest, more := strings.Cut(pattern, "/")
+		p, err := a.workspace.Resolve(a.dir.String(), path.Join(base, folder))
+		if err == nil {
+			_, err = p.Stat()
+		}
+		if err != nil || !more {
+			return base, pattern
+		}
+		base, pattern = path.Join(base, folder), rest
+	}
 }
 
 func (a *attacher) addMatches(ctx context.Context, name string, base workspace.Path, pattern string) error {

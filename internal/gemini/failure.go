@@ -102,6 +102,18 @@ var (
 
 // quote makes the CLI's words safe to pass on: short, and with no key, PATH or stack trace.
 func (l *launch) quote(said string) string {
+	// An error from the API comes as its JSON body, at times inside another.
+	for {
+		var body struct {
+			Error struct {
+				Message string `json:"message"`
+			} `json:"error"`
+		}
+		if json.Unmarshal([]byte(said), &body) != nil || body.Error.Message == "" {
+			break
+		}
+		said = body.Error.Message
+	}
 	const shortestSecret = 4
 	for name, value := range l.command.Env {
 		if len(value) >= shortestSecret && (name == "PATH" || containsAny(name, "key", "token", "secret", "password", "proxy")) {

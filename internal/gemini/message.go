@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -149,4 +150,5 @@ func (m *message) tooLarge(problem string) error {
 	return fault.New(fault.TooLarge, "%s. The biggest files are %s. Attach less, or attach nothing and let Gemini read what it needs", problem, strings.Join(biggest, ", "))
 }
 
-func megabytes(n int64) string { return fmt.Sprintf("%.3g MB", float64(n)/1e6) }
+// megabytes rounds up, so that a size past a limit never reads as the limit.
+func megabytes(bytes int64) string { return fmt.Sprint(math.Ceil(float64(bytes)/1e4)/100, " MB") }

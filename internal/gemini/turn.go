@@ -37,12 +37,12 @@ type turn struct {
 	// ended is whether the current reply came with its token count, and counts
 	// whether the CLI has shown that it would if it were whole.
 	ended, counts bool
-	unasked       map[string]bool // tool calls that began without the gate's consent
+	asked         map[string]bool // by id, for each tool call that the CLI announced
 }
 
 func newTurn(answer Answer, gate *gate, observer Observer) *turn {
 	answer.Tools = map[string]int{}
-	return &turn{answer: answer, gate: gate, observer: observer, unasked: map[string]bool{}}
+	return &turn{answer: answer, gate: gate, observer: observer, asked: map[string]bool{}}
 }
 
 func (t *turn) play(ctx context.Context, w *worker, message *message) (Answer, error) {
@@ -130,7 +130,7 @@ func (t *turn) update(u update) {
 		t.ended, t.counts = true, true
 	case "tool_call":
 		t.endReply()
-		if u.Status != "pending" {
+		if t.asked[u.ID] = u.Status == "pending"; !t.asked[u.ID] {
 			t.noteUnasked(u.toolCall)
 		}
 	case "tool_call_update":
@@ -155,7 +155,6 @@ func (t *turn) noteUnasked(call toolCall) {
 	switch name := call.tool(); {
 	case harmlessTools[name]:
 	case writingTools[name], name == shellTool && strings.Contains(call.Title, "gemini"):
-		t.unasked[call.ID] = true
 		if err := t.gate.checkUnasked(call); err != nil {
 			t.deny(call, err)
 		}
@@ -165,13 +164,16 @@ func (t *turn) noteUnasked(call toolCall) {
 }
 
 func (t *turn) noteResult(u update) {
+	asked, announced := t.asked[u.ID]
 	switch {
-	case u.Status == "completed" && t.unasked[u.ID]:
+	case u.Status == "completed" && !asked && !harmlessTools[u.tool()]:
 		t.abort(errGateBypassed)
 	case u.Status == "completed":
 		t.gate.edits.confirm(u.ID)
 	case u.Status == "failed" && strings.HasSuffix(u.text(), "denied by policy."):
 		t.deny(u.toolCall, errors.New("your Gemini policy forbids it"))
+	case u.Status == "failed" && !announced && (writingTools[u.tool()] || containsAny(u.text(), "not in workspace", "ignore patterns")):
+		t.deny(u.toolCall, errors.New("Gemini CLI refused: "+shorten(u.text()))) //nolint:staticcheck // It starts with a name.
 	}
 }
 

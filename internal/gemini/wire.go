@@ -5,14 +5,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
-	"io/fs"
 	"slices"
 
 	"github.com/coder/acp-go-sdk"
-
-	"gemini-bridge/internal/fault"
 )
 
 // maxLine bounds one message from the CLI, such as a replayed attachment.
@@ -147,44 +143,6 @@ func (w *worker) divert(line []byte) bool {
 		l.update(message.Params.Update)
 	}
 	return true
-}
-
-// serve answers the CLI's requests. Outside a turn, the answer is always no.
-func (w *worker) serve(_ context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
-	var request struct {
-		SessionID string   `json:"sessionId"`
-		ToolCall  toolCall `json:"toolCall"`
-		Path      string   `json:"path"`
-		Content   string   `json:"content"`
-	}
-	err := json.Unmarshal(params, &request)
-	t, inTurn := w.listenerOf(request.SessionID).(*turn)
-	if err != nil || !inTurn {
-		return nil, acp.NewInvalidParams("no turn is in progress")
-	}
-	switch method {
-	case acp.ClientMethodSessionRequestPermission:
-		option := acp.PermissionOptionId(t.permit(request.ToolCall))
-		return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(option)}, nil
-	case acp.ClientMethodFsReadTextFile:
-		content, err := t.gate.readForEdit(request.Path)
-		return acp.ReadTextFileResponse{Content: content}, toRequestError(err)
-	case acp.ClientMethodFsWriteTextFile:
-		return acp.WriteTextFileResponse{}, toRequestError(t.gate.write(request.Path, request.Content))
-	}
-	return nil, acp.NewMethodNotFound(method)
-}
-
-func toRequestError(err error) *acp.RequestError {
-	const resourceNotFound, internalError = -32002, -32603
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, fs.ErrNotExist):
-		// The CLI tells a new file from an unreadable one by these words.
-		return &acp.RequestError{Code: resourceNotFound, Message: "Resource not found"}
-	}
-	return &acp.RequestError{Code: internalError, Message: fault.From(err).Message}
 }
 
 // isLocal reports whether the ACP library made the error, not the CLI: the pipe

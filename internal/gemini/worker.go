@@ -90,7 +90,7 @@ func (w *worker) spawn(procs *proc.Supervisor) (err error) {
 		_ = os.RemoveAll(w.scratch)
 		return err
 	}
-	w.conn = acp.NewConnection(w.serve, process.Stdin, w.divertUpdates(process.Stdout))
+	w.conn = acp.NewConnection(w.serve, bareNotFound{process.Stdin}, w.divertUpdates(process.Stdout))
 	w.conn.SetLogger(slog.New(slog.DiscardHandler)) // It would log whole messages.
 	go w.outlive(process)
 	return nil
