@@ -36,6 +36,8 @@ type Config struct {
 	IdleTimeout time.Duration
 
 	Allow []string
+	// Shell is whether MCP_BASH_ALLOW is 1. It has no flag and no key.
+	Shell bool
 
 	ImageModel  string
 	ImageEngine string
@@ -46,6 +48,9 @@ type Config struct {
 
 	ExtraPaths          []string
 	AllowedPathPrefixes []string
+
+	text    string            // the file's content
+	origins map[string]string // by flag name, where each setting that is not a default was made
 }
 
 // Declare defines every setting as a flag. That is its only declaration:
@@ -60,14 +65,14 @@ func (c *Config) Declare(flags *pflag.FlagSet) {
 	flags.IntVar(&c.MaxOut, "max-out", 200_000, "most `characters` in a result that does not page")
 
 	flags.DurationVar(&c.Wait, "wait", 45*time.Second, "how long a call waits before it returns a job id")
-	flags.IntVar(&c.DefaultTimeoutS, "default-timeout-s", 1800, "time limit in `seconds` for a run that gives none")
+	flags.IntVar(&c.DefaultTimeoutS, "default-timeout-s", 1800, "time limit in `seconds` for a run that gives none; if set, also for a host command")
 
 	flags.StringVar(&c.Gemini, "gemini", "", "`path` of Gemini CLI (default: found)")
 	flags.BoolVar(&c.Prewarm, "prewarm", false, "start Gemini CLI at launch, not on the first call")
 	flags.IntVar(&c.MaxWorkers, "max-workers", 4, "most workspaces that have a warm Gemini CLI at one time")
 	flags.DurationVar(&c.IdleTimeout, "idle-timeout", 15*time.Minute, "how long an unused Gemini CLI stays warm")
 
-	flags.StringArrayVar(&c.Allow, "allow", nil, "a host `command` for shell_exec, such as \"git status\"; repeat for more")
+	flags.StringArrayVar(&c.Allow, "allow", nil, "a host `command` for shell_exec, such as \"git status\" or \"git log [--oneline]\"; repeat for more")
 
 	flags.StringVar(&c.ImageModel, "image-model", "gemini-nano-banana-2.1", "default `model` for images")
 	flags.StringVar(&c.ImageEngine, "image-engine", "auto", "`engine` for images: auto, api or extension")
@@ -79,32 +84,44 @@ func (c *Config) Declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&c.ExtraPaths, "extra-paths", nil, "a `folder` to append to children's PATH, if under an allowed prefix")
 	flags.StringArrayVar(&c.AllowedPathPrefixes, "allowed-path-prefixes", nil, "a `folder` that extra paths may be under, besides the system's")
 
-	for _, name := range []string{"root", "extra-paths", "allowed-path-prefixes"} {
-		flags.Lookup(name).Annotations = map[string][]string{pathList: nil}
+	for _, name := range []string{"state-dir", "root", "gemini", "tls-cert", "tls-key", "extra-paths", "allowed-path-prefixes"} {
+		flags.Lookup(name).Annotations = map[string][]string{holdsPaths: nil}
 	}
 }
 
-// pathList annotates a flag whose variable is a list in the form of PATH.
-const pathList = "path-list"
+// holdsPaths annotates a flag whose values are paths. If it repeats, its
+// variable is a list in the form of PATH.
+const holdsPaths = "holds-paths"
+
+// Origin returns where a setting was made: its flag, its variable, or the file
+// and line. It is "" for a setting that has its default.
+func (c *Config) Origin(flag string) string { return c.origins[flag] }
 
 func (c *Config) check() error {
+	var problems []error
+	require := func(flag string, ok bool, format string, args ...any) {
+		if !ok {
+			problems = append(problems, fmt.Errorf("%s: %s %s", c.Origin(flag), flag, fmt.Sprintf(format, args...)))
+		}
+	}
+	oneOf := func(flag, value string, choices ...string) {
+		require(flag, slices.Contains(choices, value), "cannot be %q: choose from %s", value, strings.Join(choices, ", "))
+	}
+	between := func(flag string, value, most int) {
+		require(flag, value > 0, "must be more than 0")
+		require(flag, value <= most, "must be at most %d", most)
+	}
 	for _, toolset := range c.Toolsets {
-		if err := oneOf("toolsets", toolset, "core", "cli", "wrappers", "admin", "files", "web"); err != nil {
-			return err
-		}
+		oneOf("toolsets", toolset, "core", "cli", "wrappers", "admin", "files", "web")
 	}
-	for name, positive := range map[string]bool{
-		"max-out": c.MaxOut > 0, "wait": c.Wait > 0, "default-timeout-s": c.DefaultTimeoutS > 0,
-		"max-workers": c.MaxWorkers > 0, "idle-timeout": c.IdleTimeout > 0,
-	} {
-		if !positive {
-			return fmt.Errorf("%s must be more than 0", name)
-		}
-	}
-	return errors.Join(
-		oneOf("max-access", c.MaxAccess, "read", "edit", "full"),
-		oneOf("image-engine", c.ImageEngine, "auto", "api", "extension"),
-	)
+	oneOf("max-access", c.MaxAccess, "read", "edit", "full")
+	oneOf("image-engine", c.ImageEngine, "auto", "api", "extension")
+	between("max-out", c.MaxOut, 100_000_000)
+	between("default-timeout-s", c.DefaultTimeoutS, 24*60*60)
+	between("max-workers", c.MaxWorkers, 1000)
+	require("wait", c.Wait > 0, "must be more than 0")
+	require("idle-timeout", c.IdleTimeout > 0, "must be more than 0")
+	return errors.Join(problems...)
 }
 
 // normalize makes a choice the same however it was typed.
@@ -115,15 +132,12 @@ func (c *Config) normalize() {
 	}
 }
 
-func oneOf(name, value string, choices ...string) error {
-	if !slices.Contains(choices, value) {
-		return fmt.Errorf("%s cannot be %q: choose from %s", name, value, strings.Join(choices, ", "))
-	}
-	return nil
-}
-
 func defaultFile() (string, error) {
 	dir, err := os.UserConfigDir()
+	if err == nil && !filepath.IsAbs(dir) {
+		// It would start at the launch folder, and no project may supply settings.
+		err = errors.New("the home folder is not an absolute path")
+	}
 	return filepath.Join(dir, "gemini-bridge", "config.toml"), err
 }
 
@@ -146,9 +160,10 @@ func defaultStateDir() (string, error) {
 // TrustedExtraPaths returns the extra paths that lie under an allowed prefix.
 func (c *Config) TrustedExtraPaths() (trusted []string) {
 	prefixes := append([]string{"/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin", "/sbin"}, c.AllowedPathPrefixes...)
+	clean := func(path string) string { return filepath.Clean(expandHome(path)) }
 	for _, dir := range c.ExtraPaths {
-		dir = filepath.Clean(dir)
-		if slices.ContainsFunc(prefixes, func(prefix string) bool { return workspace.Contains(filepath.Clean(prefix), dir) }) {
+		dir = clean(dir)
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return workspace.Contains(clean(prefix), dir) }) {
 			trusted = append(trusted, dir)
 		} else {
 			slog.Warn("an extra path is not used, because it is under no allowed prefix", "path", dir, "setting", "allowed-path-prefixes")

@@ -3,14 +3,10 @@ package config
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/pflag"
 
 	"gemini-bridge/internal/workspace"
@@ -19,7 +15,14 @@ import (
 // Load completes the settings that [Config.Declare] put in flags, once those
 // are parsed: a variable fills what no flag set, and the file fills the rest.
 func (c *Config) Load(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(flag *pflag.Flag) { err = errors.Join(err, applyVariable(flags, flag)) })
+	c.origins = map[string]string{}
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			c.origins[flag.Name] = "--" + flag.Name
+		} else {
+			err = errors.Join(err, c.applyVariable(flags, flag))
+		}
+	})
 	if err != nil {
 		return err
 	}
@@ -36,6 +39,7 @@ func (c *Config) Load(flags *pflag.FlagSet) (err error) {
 			return err
 		}
 	}
+	c.Shell = os.Getenv("MCP_BASH_ALLOW") == "1"
 	c.normalize()
 	return c.check()
 }
@@ -45,111 +49,59 @@ func Variable(flag string) string {
 	return "GEMINI_BRIDGE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-func applyVariable(flags *pflag.FlagSet, flag *pflag.Flag) error {
+func (c *Config) applyVariable(flags *pflag.FlagSet, flag *pflag.Flag) error {
 	value := os.Getenv(Variable(flag.Name))
 	// Claude Desktop passes a bundle's unset option as its placeholder.
-	if flag.Changed || value == "" || strings.HasPrefix(value, "${user_config.") {
+	if strings.TrimSpace(value) == "" || strings.HasPrefix(value, "${user_config.") {
 		return nil
 	}
 	values := []string{value}
-	if _, isPathList := flag.Annotations[pathList]; isPathList {
+	if repeats := flag.Value.Type() == "stringArray"; repeats && isPath(flag) {
 		values = filepath.SplitList(value)
-	} else if flag.Value.Type() == "stringArray" {
+	} else if repeats {
 		values = strings.Split(value, ",")
 	}
+	c.origins[flag.Name] = Variable(flag.Name)
 	if err := set(flags, flag, values); err != nil {
 		return fmt.Errorf("%s: %w", Variable(flag.Name), err)
 	}
 	return nil
 }
 
-func (c *Config) applyFile(flags *pflag.FlagSet) (err error) {
-	named := c.File != ""
-	if c.File, err = absolute(c.File); !named {
-		c.File, err = defaultFile()
-	}
-	if err != nil {
-		return fmt.Errorf("%w: set it, or --config", err)
-	}
-	text, err := workspace.ReadText(c.File)
-	if errors.Is(err, fs.ErrNotExist) && !named {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("cannot read the settings: %w", err)
-	}
-
-	var document map[string]any
-	if err := toml.Unmarshal([]byte(text), &document); err != nil {
-		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := syntax.Position()
-			return fmt.Errorf("%s:%d: %w", c.File, line, err)
-		}
-		return fmt.Errorf("%s: %w", c.File, err)
-	}
-	for _, key := range slices.Sorted(maps.Keys(document)) {
-		if err := applyKey(flags, key, document[key]); err != nil {
-			return fmt.Errorf("%s:%d: %w", c.File, lineOf(text, key), err)
-		}
-	}
-	return nil
+func isPath(flag *pflag.Flag) bool {
+	_, annotated := flag.Annotations[holdsPaths]
+	return annotated
 }
 
-func applyKey(flags *pflag.FlagSet, key string, value any) error {
-	flag := flags.Lookup(strings.ReplaceAll(strings.ToLower(key), "_", "-"))
-	if flag == nil || flag.Name == "config" {
-		return fmt.Errorf("unknown setting %q: the keys are the flags of `gemini-bridge --help`", key)
-	}
-	if flag.Changed {
-		return nil
-	}
-	items, isList := value.([]any)
-	if _, takesList := flag.Value.(pflag.SliceValue); isList && !takesList {
-		return fmt.Errorf("%s takes one value, not a list", key)
-	} else if !isList {
-		items = []any{value}
-	}
-	var values []string
-	for _, item := range items {
-		switch item.(type) {
-		case string, bool, int64:
-			values = append(values, fmt.Sprint(item))
-		default:
-			return fmt.Errorf("%s takes text, a whole number or a boolean", key)
-		}
-	}
-	return set(flags, flag, values)
-}
-
+// set gives a flag its values. With none, a list is empty and not its default.
 func set(flags *pflag.FlagSet, flag *pflag.Flag, values []string) error {
+	if list, ok := flag.Value.(pflag.SliceValue); ok && len(values) == 0 {
+		return list.Replace(nil)
+	}
 	for _, value := range values {
-		if value = strings.TrimSpace(value); value == "" {
-			continue
-		}
-		if err := flags.Set(flag.Name, value); err != nil {
-			return err
+		if value = strings.TrimSpace(value); value != "" && flags.Set(flag.Name, value) != nil {
+			return fmt.Errorf("%s cannot be %q: give %s", flag.Name, value, expected[flag.Value.Type()])
 		}
 	}
 	return nil
 }
 
-// lineOf returns the number of the first line that starts with key, or with a
-// table of that name.
-func lineOf(text, key string) int {
-	for i, line := range strings.Split(text, "\n") {
-		rest, found := strings.CutPrefix(strings.TrimLeft(line, " \t[\"'"), key)
-		if found && strings.IndexAny(rest, " \t=.]\"'") == 0 {
-			return i + 1
-		}
-	}
-	return 1
+// expected words the types of flag that can refuse a value.
+var expected = map[string]string{
+	"int": "a whole number", "bool": "true or false", "stringSlice": "names with commas between them",
+	"duration": `a number with a unit, such as "45s" or "15m"`,
 }
 
-// absolute expands "~", which no shell has done for a client's config, and
-// leaves "" alone.
+// absolute leaves "" alone.
 func absolute(path string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
+	return filepath.Abs(expandHome(path))
+}
+
+// expandHome expands "~", which no shell has done for a client's config.
+func expandHome(path string) string {
 	home, _ := os.UserHomeDir()
-	return filepath.Abs(workspace.ExpandHome(path, home))
+	return workspace.ExpandHome(path, home)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -70,6 +71,11 @@ func (s *Secrets) ReadFile(p Path, limit int64) ([]byte, error) {
 // WriteFile atomically replaces or creates a file that is neither secret nor
 // protected. It makes parent folders and keeps an existing file's mode.
 func (p Path) WriteFile(content []byte) error {
+	return p.writing(true, func(root *os.Root) error { return replace(root, p.inRoot(), content, 0o666) })
+}
+
+// writing runs write if p may be written, while no other write can reach p.
+func (p Path) writing(makeParents bool, write func(*os.Root) error) error {
 	if err := p.CheckWrite(); err != nil {
 		return err
 	}
@@ -78,7 +84,17 @@ func (p Path) WriteFile(content []byte) error {
 		return p.explain(err)
 	}
 	defer root.Close()
-	return p.explain(replace(root, p.inRoot(), content, 0o666))
+	if _, err := os.Lstat(filepath.Dir(p.abs)); err != nil && makeParents {
+		if err := root.MkdirAll(filepath.Dir(p.inRoot()), 0o777); err != nil {
+			return p.explain(err)
+		}
+	}
+	unlock, err := p.lockFolderOf()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return p.explain(write(root))
 }
 
 func (p Path) inRoot() string {

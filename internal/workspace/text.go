@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"gemini-bridge/internal/fault"
 )
 
 // The reasons why bytes are not text.
@@ -18,14 +20,34 @@ var (
 
 // Text decodes a file's content: UTF-8, or what its byte order mark says.
 func Text(content []byte) (string, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	switch {
-	case bytes.IndexByte(decoded, 0) >= 0:
-		return "", ErrBinary
-	case err != nil || !utf8.Valid(decoded):
+	decoded, _, err := transform.Bytes(decoder(), content)
+	if err != nil {
 		return "", ErrEncoding
 	}
+	if err := checkText(decoded); err != nil {
+		return "", err
+	}
 	return string(decoded), nil
+}
+
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+func checkText(decoded []byte) error {
+	switch {
+	case bytes.IndexByte(decoded, 0) >= 0:
+		return ErrBinary
+	case !utf8.Valid(decoded):
+		return ErrEncoding
+	}
+	return nil
+}
+
+// notText words a failure of [Text] for a caller who asked for p.
+func (p Path) notText(reason error) error {
+	if errors.Is(reason, ErrBinary) {
+		return fault.New(fault.Invalid, "%s is a %w, where text is needed. If it is UTF-16, save it as UTF-8", p, reason)
+	}
+	return fault.New(fault.Invalid, "%s is %w", p, reason)
 }
 
 // ReadText returns the [Text] of a settings file that the bridge or the user

@@ -1,0 +1,48 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"gemini-bridge/internal/hostcmd"
+	"gemini-bridge/internal/workspace"
+)
+
+type shellArguments struct {
+	Cmd      string  `json:"cmd" jsonschema:"The command line."`
+	Cwd      string  `json:"cwd,omitempty" jsonschema:"Folder to start in. Default: the first shared folder."`
+	TimeoutS float64 `json:"timeout_s,omitempty" jsonschema:"Time limit in seconds. Default: 120."`
+}
+
+type shellReport struct {
+	Code   int    `json:"code"`
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
+}
+
+func shellTool() tool {
+	shell, _ := hostcmd.ShellCommand()
+	return define(spec{
+		name: "Shell", title: "Run a shell command", needs: workspace.Edit, destructive: true, openWorld: true,
+		description: "Run a command line with " + shell + " on the user's machine, with all of the user's rights. " +
+			"Whatever it starts ends with it. The code is 124 if it ran out of time.",
+	}, func(ctx context.Context, c *call, args shellArguments) (*mcp.CallToolResult, error) {
+		c.entry.Access = string(workspace.Full)
+		limit, err := timeLimit(args.TimeoutS, 0)
+		if err != nil {
+			return nil, err
+		}
+		report, err := c.reportCommand(c.Host.Shell(ctx, args.Cmd, hostcmd.Call{Dir: args.Cwd, Timeout: limit}))
+		if err != nil {
+			return nil, err
+		}
+		if report.Error != nil {
+			report.Stderr = strings.TrimPrefix(report.Stderr+"\n"+report.Error.Message, "\n")
+		}
+		result, err := jsonResult(shellReport{report.ExitCode, report.Stdout, report.Stderr})
+		result.IsError = report.ExitCode != 0
+		return result, err
+	})
+}

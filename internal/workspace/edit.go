@@ -1,0 +1,98 @@
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"gemini-bridge/internal/fault"
+)
+
+// maxEditSize bounds a file that is changed in memory, before and after.
+const maxEditSize = 64 << 20
+
+// Replace replaces the first count occurrences of find or, if count is 0, all,
+// and returns how many there were. With none it writes nothing.
+//
+// Every other byte stays as it is. Unless find holds a carriage return, a line
+// break in it matches either kind, and those in with become the file's usual kind.
+func (p Path) Replace(find, with string, count int) (replaced int, err error) {
+	switch {
+	case find == "":
+		return 0, fault.New(fault.Invalid, "find is empty. Give the text to replace; WriteFile replaces a whole file")
+	case count < 0:
+		return 0, fault.New(fault.Invalid, "count cannot be %d. Give the most replacements to make, or 0 for all", count)
+	}
+	err = p.writing(false, func(root *os.Root) error {
+		doc, err := p.readDocument(find + with)
+		if err != nil {
+			return err
+		}
+		if doc.text, replaced, err = replaceText(doc.text, find, with, count); err != nil || replaced == 0 {
+			return err
+		}
+		return replace(root, p.inRoot(), doc.bytes(), 0o666)
+	})
+	return replaced, err
+}
+
+// Append adds text to the end of a file, in that file's encoding and with its
+// kind of line break, or creates the file.
+func (p Path) Append(text string) error {
+	return p.writing(true, func(root *os.Root) error {
+		doc, err := p.readDocument(text)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		doc.text += withBreaksOf(doc.text, text)
+		return replace(root, p.inRoot(), doc.bytes(), 0o666)
+	})
+}
+
+func replaceText(text, find, with string, count int) (edited string, replaced int, err error) {
+	searched := text
+	if !strings.Contains(find, "\r") {
+		searched, with = strings.ReplaceAll(text, "\r\n", "\n"), withBreaksOf(text, with)
+	}
+	if replaced = strings.Count(searched, find); count > 0 {
+		replaced = min(replaced, count)
+	}
+	size := int64(len(text)) + int64(replaced)*int64(len(with)-len(find))
+	if size > maxEditSize {
+		return "", 0, fault.New(fault.TooLarge, "the file would grow to %d bytes, and the limit is %d. Replace less", size, maxEditSize)
+	}
+	if len(searched) == len(text) {
+		return strings.Replace(text, find, with, replaced), replaced, nil
+	}
+
+	// take removes from both texts what the next n bytes of searched stand for.
+	take := func(n int) (original string) {
+		end := 0
+		for range n {
+			if strings.HasPrefix(text[end:], "\r\n") {
+				end++
+			}
+			end++
+		}
+		original, text, searched = text[:end], text[end:], searched[n:]
+		return original
+	}
+	var out strings.Builder
+	out.Grow(int(size))
+	for range replaced {
+		out.WriteString(take(strings.Index(searched, find)))
+		take(len(find))
+		out.WriteString(with)
+	}
+	out.WriteString(text)
+	return out.String(), replaced, nil
+}
+
+// withBreaksOf gives addition CRLF line breaks if most of those in text are.
+func withBreaksOf(text, addition string) string {
+	if !strings.Contains(addition, "\n") || 2*strings.Count(text, "\r\n") <= strings.Count(text, "\n") {
+		return addition
+	}
+	return strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(addition)
+}

@@ -1,0 +1,83 @@
+package workspace
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"gemini-bridge/internal/fault"
+)
+
+// Glob selects entries below a folder. See [ParseGlob].
+type Glob struct {
+	pattern     string
+	byName      bool // the pattern is for an entry's name, at any depth
+	depth       int  // how many folders down a match can be; negative for any
+	foldersOnly bool
+	entersGit   bool
+}
+
+// ParseGlob reads a pattern with *, ?, [a-z], {a,b} and **. If anywhere is set,
+// one without ** matches at any depth. One that ends in / matches only folders.
+func ParseGlob(pattern string, anywhere bool) (Glob, error) {
+	slashed := filepath.ToSlash(pattern)
+	g := Glob{pattern: path.Clean(slashed), foldersOnly: strings.HasSuffix(slashed, "/"), depth: -1}
+	elements := strings.Split(g.pattern, "/")
+	switch {
+	case filepath.IsAbs(pattern) || elements[0] == "" || elements[0] == ".." || elements[0] == "~":
+		return g, fault.New(fault.Invalid, "the pattern %q leaves its folder. Put the folder in base, and only what lies below it in pattern", pattern)
+	case !doublestar.ValidatePattern(g.pattern):
+		return g, fault.New(fault.Invalid, "the pattern %q is not a valid glob. Check its brackets, or put a backslash before them", pattern)
+	case strings.Contains(g.pattern, "**"):
+	case anywhere:
+		g.pattern = "**/" + g.pattern
+	default:
+		g.depth = len(elements) - 1
+	}
+	if name, atAnyDepth := strings.CutPrefix(g.pattern, "**/"); atAnyDepth && !strings.Contains(name, "/") {
+		g.pattern, g.byName = name, true
+	}
+	g.entersGit = slices.Contains(elements[:len(elements)-1], ".git")
+	return g, nil
+}
+
+func (g Glob) matches(entry Entry) bool {
+	subject := entry.Rel
+	if g.byName {
+		subject = entry.Name()
+	}
+	return (g.pattern == "*" && (g.byName || g.depth == 0) || doublestar.MatchUnvalidated(g.pattern, subject)) && (!g.foldersOnly || entry.LeadsToFolder())
+}
+
+// Find visits, in order of name, the entries below the folder p that g selects,
+// and any folder that cannot be listed, until visit returns false. It looks
+// inside .git only if the pattern names it, and never inside a link.
+func (p Path) Find(ctx context.Context, g Glob, visit func(Entry) bool) error {
+	return p.Walk(ctx, nil, func(entry Entry) error {
+		switch {
+		case (entry.Err != nil || g.matches(entry)) && !visit(entry):
+			return fs.SkipAll
+		case entry.Name() == ".git" && !g.entersGit, g.depth >= 0 && strings.Count(entry.Rel, "/") >= g.depth:
+			return fs.SkipDir
+		}
+		return nil
+	})
+}
+
+// LeadsToFolder reports whether the entry is a folder, or a link to one in the roots.
+func (e Entry) LeadsToFolder() bool {
+	if e.IsDir() || e.Type().IsRegular() {
+		return e.IsDir()
+	}
+	p, err := e.Path()
+	if err != nil {
+		return false
+	}
+	info, err := p.Stat()
+	return err == nil && info.IsDir()
+}
