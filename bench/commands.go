@@ -30,34 +30,21 @@ func benchCommands(ctx context.Context, r *rig) error {
 		if err != nil {
 			return err
 		}
-		alone, bridged, err := byTurns(rounds, func(int) error {
-			_, err := r.Command(program, words[1:]...).Output()
-			return err
-		}, func(int) error {
+		var aloneTimes, bridgedTimes []time.Duration
+		for range rounds {
+			began := time.Now()
+			_, aloneErr := r.Command(program, words[1:]...).Output()
+			between := time.Now()
 			_, err := callOK(ctx, client, "shell_exec", testbed.Args{"command": words[0], "args": words[1:]})
-			return err
-		})
-		if err != nil {
-			return err
+			if err := errors.Join(aloneErr, err); err != nil {
+				return err
+			}
+			aloneTimes, bridgedTimes = append(aloneTimes, between.Sub(began)), append(bridgedTimes, time.Since(between))
 		}
+		alone, bridged := middle(aloneTimes), middle(bridgedTimes)
 		row("`"+strings.Join(words, " ")+"`", fineMS(alone), fineMS(bridged), fineMS(bridged-alone))
 	}
 	return nil
-}
-
-// byTurns is [median] for two steps that alternate.
-func byTurns(n int, a, b func(i int) error) (timeA, timeB time.Duration, err error) {
-	var samples [2][]time.Duration
-	for i := range n {
-		for side, step := range []func(int) error{a, b} {
-			began := time.Now()
-			if err = errors.Join(err, step(i)); err != nil {
-				return 0, 0, err
-			}
-			samples[side] = append(samples[side], time.Since(began))
-		}
-	}
-	return middle(samples[0]), middle(samples[1]), nil
 }
 
 // fineMS is [ms] with the digits that times below a millisecond need.

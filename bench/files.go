@@ -6,16 +6,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"gemini-bridge/internal/testbed"
 )
-
-// fileCall is a call, and text that its result must hold for its time to count.
-type fileCall struct {
-	tool string
-	args testbed.Args
-	want string
-}
 
 // fileOperation is one job as each server takes it, in a given round.
 type fileOperation struct {
@@ -25,7 +19,8 @@ type fileOperation struct {
 }
 
 // benchFiles compares the files toolset with npm's @modelcontextprotocol/server-filesystem.
-func benchFiles(ctx context.Context, r *rig) error {
+// They take turns, so that a busy spell slows both.
+func benchFiles(_ context.Context, r *rig) error {
 	peer, err := testbed.Tool("filesystem", "mcp-server-filesystem")
 	if err != nil {
 		return err
@@ -33,7 +28,7 @@ func benchFiles(ctx context.Context, r *rig) error {
 	header("Operation", "Files", "gemini-bridge", "server-filesystem", "Faster by")
 	for _, size := range []int{1000, 50_000} {
 		t := tree{filepath.Join(r.Project, fmt.Sprint(size)), size}
-		if err := errors.Join(t.write(), t.compare(ctx, r, peer)); err != nil {
+		if err := errors.Join(t.write(), t.compare(r, peer), t.measureCapped(r)); err != nil {
 			return err
 		}
 	}
@@ -61,58 +56,58 @@ func (t tree) write() error {
 	return testbed.WriteFile(filepath.Join(t.dir, "large.txt"), strings.Repeat(sourceText, 32)+"the end")
 }
 
-func (t tree) compare(ctx context.Context, r *rig, peer string) error {
+func (t tree) compare(r *rig, peer string) error {
 	// The peer cuts nothing, so for the same work neither may we.
-	ours, err := r.start(ctx, "--toolsets", "files", "--root", t.dir, "--max-out", "10000000")
+	ours, err := startWire(r.Command(r.binary, "--toolsets", "files", "--root", t.dir, "--max-out", "10000000"))
 	if err != nil {
 		return err
 	}
-	defer ours.Close()
-	theirs, err := testbed.Launch(ctx, r.Command(peer, t.dir))
+	defer ours.close()
+	theirs, err := startWire(r.Command(peer, t.dir))
 	if err != nil {
 		return err
 	}
-	defer theirs.Close()
+	defer theirs.close()
 
 	for _, op := range t.operations() {
-		ourTime, theirTime, err := byTurns(op.rounds, func(round int) error {
-			call, _ := op.calls(round)
-			return call.do(ctx, ours)
-		}, func(round int) error {
-			_, call := op.calls(round)
-			return call.do(ctx, theirs)
-		})
-		if err != nil {
-			return fmt.Errorf("%s: %w", op.name, err)
+		var ourTimes, theirTimes []time.Duration
+		for round := range op.rounds {
+			ourCall, theirCall := op.calls(round)
+			ourTime, ourErr := ours.time(ourCall)
+			theirTime, theirErr := theirs.time(theirCall)
+			if err := errors.Join(ourErr, theirErr); err != nil {
+				return err
+			}
+			ourTimes, theirTimes = append(ourTimes, ourTime), append(theirTimes, theirTime)
 		}
+		ourTime, theirTime := middle(ourTimes), middle(theirTimes)
 		row(op.name, fmt.Sprint(t.files), fineMS(ourTime), fineMS(theirTime), times(theirTime, ourTime))
 	}
-	peak := func(c *testbed.Client) string {
-		return fmt.Sprintf("%.0f MB", testbed.PeakResidentMB(c.Cmd.Process.Pid))
-	}
-	row("Peak memory", fmt.Sprint(t.files), peak(ours), peak(theirs), "")
-	return t.measureCapped(ctx, r, peak)
+	row("Peak memory, with nothing cut", fmt.Sprint(t.files), ours.peakMemory(), theirs.peakMemory(), "")
+	return nil
 }
 
 // measureCapped shows that with the default cap, memory does not grow with the tree.
-func (t tree) measureCapped(ctx context.Context, r *rig, peak func(*testbed.Client) string) error {
-	client, err := r.start(ctx, "--toolsets", "files", "--root", t.dir)
+func (t tree) measureCapped(r *rig) error {
+	client, err := startWire(r.Command(r.binary, "--toolsets", "files", "--root", t.dir))
 	if err != nil {
 		return err
 	}
-	defer client.Close()
+	defer client.close()
+	var took time.Duration
 	last := t.files - 1
-	search, err := median(3, func(int) error {
-		return fileCall{"SearchText", testbed.Args{"path": t.dir, "pattern": fmt.Sprintf(`file %d\.`, last)}, t.file(last)}.do(ctx, client)
-	})
-	err = errors.Join(err,
-		fileCall{"SearchText", testbed.Args{"path": t.dir, "pattern": "source"}, "[cut: "}.do(ctx, client),
-		fileCall{"FindFiles", nil, t.file(0)}.do(ctx, client))
-	if err == nil {
-		row("Search the text of every file", fmt.Sprint(t.files), fineMS(search), "has none", "")
-		row("Peak memory at the default `--max-out`", fmt.Sprint(t.files), peak(client), "", "")
+	for _, call := range []fileCall{
+		{"FindFiles", testbed.Args{}, t.file(0)},
+		{"SearchText", testbed.Args{"path": t.dir, "pattern": "source"}, "[cut: "},
+		{"SearchText", testbed.Args{"path": t.dir, "pattern": fmt.Sprintf(`file %d\.`, last)}, t.file(last)},
+	} {
+		if took, err = client.time(call); err != nil {
+			return err
+		}
 	}
-	return err
+	row("Search the text of every file", fmt.Sprint(t.files), fineMS(took), "", "")
+	row("Peak memory at the default `--max-out`", fmt.Sprint(t.files), client.peakMemory(), "", "")
+	return nil
 }
 
 func (t tree) operations() []fileOperation {
@@ -158,12 +153,4 @@ func (t tree) operations() []fileOperation {
 				fileCall{"write_file", args{"path": t.file(quick + i), "content": sourceText}, "Successfully"}
 		}},
 	}
-}
-
-func (c fileCall) do(ctx context.Context, client *testbed.Client) error {
-	result, err := callOK(ctx, client, c.tool, c.args)
-	if err == nil && !strings.Contains(result.Text, c.want) {
-		err = fmt.Errorf("%s: no %q in %.300s", c.tool, c.want, result.Text)
-	}
-	return err
 }
