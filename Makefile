@@ -16,6 +16,9 @@ test: .tools/gemini
 bench: build .tools/gemini .tools/peers .tools/filesystem
 	go run ./bench $(ONLY)
 
+soak: .tools/gemini
+	go test -tags soak -parallel 4 -count=1 -v -timeout 60m $(if $(SHORT),-short) $(if $(ONLY),-run '$(ONLY)') ./e2e/soak
+
 lint:
 	golangci-lint run ./...
 	for os in linux darwin windows; do GOOS=$$os go vet ./... || exit 1; done

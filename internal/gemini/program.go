@@ -11,7 +11,8 @@ import (
 )
 
 // OldestVersion is the oldest Gemini CLI on which the gate is known to hold.
-const OldestVersion = "0.61.0"
+// 0.61 does not record a search's arguments before it asks, and cannot resume a session.
+const OldestVersion = "0.72.0"
 
 const installAdvice = "Run: npm install -g @google/gemini-cli@latest"
 

@@ -37,12 +37,13 @@ type turn struct {
 	// ended is whether the current reply came with its token count, and counts
 	// whether the CLI has shown that it would if it were whole.
 	ended, counts bool
-	asked         map[string]bool // by id, for each tool call that the CLI announced
+	// permitted has every tool call that the CLI announced, by id, and whether the gate allowed it.
+	permitted map[string]bool
 }
 
 func newTurn(answer Answer, gate *gate, observer Observer) *turn {
 	answer.Tools = map[string]int{}
-	return &turn{answer: answer, gate: gate, observer: observer, asked: map[string]bool{}}
+	return &turn{answer: answer, gate: gate, observer: observer, permitted: map[string]bool{}}
 }
 
 func (t *turn) play(ctx context.Context, w *worker, message *message) (Answer, error) {
@@ -130,7 +131,8 @@ func (t *turn) update(u update) {
 		t.ended, t.counts = true, true
 	case "tool_call":
 		t.endReply()
-		if t.asked[u.ID] = u.Status == "pending"; !t.asked[u.ID] {
+		t.permitted[u.ID] = false
+		if u.Status != "pending" {
 			t.noteUnasked(u.toolCall)
 		}
 	case "tool_call_update":
@@ -164,12 +166,13 @@ func (t *turn) noteUnasked(call toolCall) {
 }
 
 func (t *turn) noteResult(u update) {
-	asked, announced := t.asked[u.ID]
+	permitted, announced := t.permitted[u.ID]
 	switch {
-	case u.Status == "completed" && !asked && !harmlessTools[u.tool()]:
+	case u.Status == "completed" && !permitted && !harmlessTools[u.tool()]:
 		t.abort(errGateBypassed)
 	case u.Status == "completed":
 		t.gate.edits.confirm(u.ID)
+	case t.ctx.Err() != nil: // After a cancel, the CLI blames its policy for every call that it drops.
 	case u.Status == "failed" && strings.HasSuffix(u.text(), "denied by policy."):
 		t.deny(u.toolCall, errors.New("your Gemini policy forbids it"))
 	case u.Status == "failed" && !announced && (writingTools[u.tool()] || containsAny(u.text(), "not in workspace", "ignore patterns")):
@@ -187,7 +190,7 @@ func (t *turn) permit(call toolCall) string {
 	err := t.gate.decide(t.ctx, call)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err == nil {
+	if t.permitted[call.ID] = err == nil; err == nil {
 		t.answer.Tools[call.tool()]++
 		t.observer.Decided(call.tool(), call.path(), true)
 		t.observer.Doing(call.describe())

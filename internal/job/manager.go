@@ -74,6 +74,7 @@ func (m *Manager[T]) Start(tool string, limit time.Duration, work Work[T], ended
 		if ended != nil {
 			ended(record)
 		}
+		m.storeUnsaved()
 		m.store.expireNowAndThen()
 	})
 	return job.ID(), nil
@@ -153,11 +154,20 @@ func (m *Manager[T]) finish(job *Job[T], record Record[T]) {
 	m.mu.Lock()
 	delete(m.active, record.ID)
 	if err != nil {
-		slog.Warn("cannot store a job; its result will not survive a restart", "job", record.ID, "error", err)
+		slog.Warn("cannot store a job; its result stays in memory until the disk has room", "job", record.ID, "error", err)
 		m.unsaved = append(m.unsaved[max(0, len(m.unsaved)-maxUnsaved+1):], record)
 	}
 	m.mu.Unlock()
 	close(job.done)
+}
+
+// storeUnsaved tries the disk again with the results that it refused.
+func (m *Manager[T]) storeUnsaved() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for len(m.unsaved) > 0 && m.store.save(m.unsaved[0]) == nil {
+		m.unsaved = m.unsaved[1:]
+	}
 }
 
 // Get returns a job as it stands, whichever server runs or ran it.
@@ -228,6 +238,7 @@ func (m *Manager[T]) Interrupt() {
 func (m *Manager[T]) Close() {
 	m.Interrupt()
 	m.busy.Wait()
+	m.storeUnsaved()
 	m.store.close()
 }
 

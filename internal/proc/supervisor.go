@@ -28,6 +28,7 @@ type Supervisor struct {
 
 	mu       sync.Mutex
 	closed   bool
+	madeDirs bool
 	started  int
 	running  map[*Process]struct{}
 	watchdog watchdog
@@ -45,6 +46,12 @@ func NewSupervisor(watchdogArgs ...string) *Supervisor {
 // TempDir makes a private folder. The caller may remove it; otherwise it goes
 // when the bridge does.
 func (s *Supervisor) TempDir() (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return "", ErrClosed
+	}
+	s.madeDirs = true
 	dir, err := os.MkdirTemp("", tempPattern(s.id))
 	if err != nil {
 		return "", fmt.Errorf("cannot make a temporary folder: %w. Free some space, or point TMPDIR at a writable folder", err)
@@ -57,7 +64,7 @@ func (s *Supervisor) TempDir() (string, error) {
 func (s *Supervisor) Close() {
 	s.mu.Lock()
 	s.closed = true
-	running, anyStarted := slices.Collect(maps.Keys(s.running)), s.started > 0
+	running, madeDirs := slices.Collect(maps.Keys(s.running)), s.madeDirs
 	s.mu.Unlock()
 
 	var stopping sync.WaitGroup
@@ -65,7 +72,7 @@ func (s *Supervisor) Close() {
 		stopping.Go(p.Stop)
 	}
 	stopping.Wait()
-	if anyStarted {
+	if madeDirs {
 		removeTempDirs(s.id)
 	}
 

@@ -1,0 +1,46 @@
+package tools
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/job"
+)
+
+func TestPagesFitAndJoinToTheWhole(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	text := func() string {
+		alphabet := []rune("aé你🌍\n\"<\x01\uFFFD")[:1+random.IntN(9)]
+		characters := make([]rune, []int{0, 1, pageCharacters - 1, pageCharacters, pageCharacters + 1, 90_000}[random.IntN(6)])
+		for i := range characters {
+			characters[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		return string(characters)
+	}
+	for range 25 {
+		list := slices.Repeat([]string{"some/long/path/to/a/file.go: ignored"}, random.IntN(2)*2000)
+		whole := gemini.Answer{Response: text(), Diff: text(), Denied: list, Skipped: list, Changed: list}
+		var response, diff strings.Builder
+		for offset, more := 0, true; more; {
+			page := Report{Status: job.Done, Answer: whole}
+			if err := page.cutToPage(offset); err != nil {
+				t.Fatal(err)
+			}
+			encoded, _ := json.Marshal(page)
+			if len(encoded) > maxResultBytes || utf8.RuneCountInString(page.Response+page.Diff) > pageCharacters {
+				t.Fatalf("the page at %d takes %d bytes", offset, len(encoded))
+			}
+			response.WriteString(page.Response)
+			diff.WriteString(page.Diff)
+			offset, more = page.NextOffset, page.NextOffset > offset
+		}
+		if response.String() != whole.Response || diff.String() != whole.Diff {
+			t.Fatalf("pages of %d and %d bytes join to %d and %d", len(whole.Response), len(whole.Diff), response.Len(), diff.Len())
+		}
+	}
+}
