@@ -12,7 +12,7 @@ import (
 )
 
 func setupCommands(s *settings) []*cobra.Command {
-	return []*cobra.Command{installCommand(s), uninstallCommand(s)}
+	return []*cobra.Command{installCommand(s), uninstallCommand(s), bundleCommand(s)}
 }
 
 func thisMachine() (m setup.Machine, err error) {
