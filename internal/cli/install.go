@@ -97,12 +97,9 @@ func (in *installer) install(machine setup.Machine, file *setup.File) error {
 	if in.flags.Changed("http") {
 		return fmt.Errorf("install writes an entry for stdio. Leave out --http, or add the server's URL in %s itself", file.Client.Title)
 	}
-	// What would stop the server at launch should stop its install.
-	b, err := in.open()
-	if err != nil {
+	if _, err := in.inspect(); err != nil {
 		return err
 	}
-	b.close()
 	command, err := file.Command()
 	if err != nil {
 		return err

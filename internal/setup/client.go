@@ -47,9 +47,11 @@ type Client struct {
 	adapt func(*Entry)
 }
 
+// workspaceFolder is what Cursor and VS Code replace with the project folder.
+const workspaceFolder = "${workspaceFolder}"
+
 // Clients returns every client that the bridge knows.
 func Clients() []Client {
-	const workspaceFolder = "${workspaceFolder}"
 	declareStdio := func(e *Entry) { e.Type = "stdio" }
 	return []Client{{
 		Name: "claude-code", Title: "Claude Code", format: jsonFormat{"mcpServers"}, adapt: declareStdio,
@@ -117,9 +119,14 @@ func (c Client) path(m Machine, scope Scope) (string, error) {
 		return "", fault.New(fault.Invalid, "the scope cannot be %q. Choose user or project", scope)
 	case !c.HasProject():
 		return "", fault.New(fault.Invalid, "%s has no project file. Leave out --scope, and name folders with --root", c.Title)
+	case m.isAtHome():
+		return "", fault.New(fault.Invalid, "the home folder is not a project. Change to the project's folder, or leave out --scope")
 	}
 	return filepath.Join(m.Project, filepath.FromSlash(c.projectFile)), nil
 }
+
+// isAtHome reports whether a project's file would be the user's own.
+func (m Machine) isAtHome() bool { return isSameFile(m.Project, m.Home) }
 
 func (m Machine) configDir() string {
 	switch m.OS {

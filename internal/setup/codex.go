@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -17,8 +18,9 @@ const (
 // a server little more than HOME and PATH, unless env_vars names the rest.
 var codexVariables = []string{
 	"GEMINI_API_KEY", "GOOGLE_API_KEY", "NANOBANANA_API_KEY", "NANOBANANA_GEMINI_API_KEY", "NANOBANANA_GOOGLE_API_KEY",
-	"GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION", "GOOGLE_APPLICATION_CREDENTIALS",
-	"GOOGLE_GEMINI_BASE_URL", "GEMINI_MODEL", "GEMINI_SANDBOX", "GEMINI_CLI_HOME",
+	"GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_ENTERPRISE", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG",
+	"GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID", "GOOGLE_CLOUD_LOCATION",
+	"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GEMINI_MODEL", "GEMINI_SANDBOX", "GEMINI_CLI_HOME",
 	"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE",
 	"XDG_CONFIG_HOME", "XDG_STATE_HOME",
 }
@@ -33,10 +35,19 @@ func adaptToCodex(e *Entry) {
 	if len(e.Flag("wait")) == 0 {
 		e.Args = append(e.Args, "--wait="+codexWait.String())
 	}
-	longest := codexWait
+	e.ToolTimeout = max(e.ToolTimeout, math.Ceil(max(e.wait(), codexWait).Seconds()+codexMargin.Seconds()))
+}
+
+// wait returns the entry's --wait, or 0.
+func (e Entry) wait() (wait time.Duration) {
 	for _, value := range e.Flag("wait") {
-		wait, _ := time.ParseDuration(value) // The bridge refuses a wrong one when it starts.
-		longest = max(longest, wait)
+		wait, _ = time.ParseDuration(value) // The bridge refuses a wrong one when it starts.
 	}
-	e.ToolTimeout = max(e.ToolTimeout, math.Ceil(longest.Seconds()+codexMargin.Seconds()))
+	return wait
+}
+
+// outwaitsCodex reports whether Codex would give up on a call before it has a job id.
+func (e Entry) outwaitsCodex() bool {
+	const defaultTimeout = 300
+	return e.wait().Seconds() >= cmp.Or(e.ToolTimeout, defaultTimeout)
 }

@@ -60,4 +60,4 @@ func literal(value any, newline, step string) string {
 	return "[" + newline + step + strings.Join(items, ","+newline+step) + newline + "]"
 }
 
-const wrongTypes = "the " + Name + " entry has a value of the wrong type: command is text, and args is a list of texts. Correct or delete the entry"
+const wrongTypes = "the " + Name + " entry has a value of the wrong type, such as args that are not a list of strings. Correct or delete the entry"

@@ -18,7 +18,6 @@ type jsonFormat struct {
 
 // jsonDocument is a file's exact syntax tree.
 type jsonDocument struct {
-	text string
 	root hujson.Value
 	// objects leads to the entry, as far as that exists: the top level, the servers, the entry.
 	objects []*hujson.Object
@@ -29,7 +28,10 @@ func (f jsonFormat) parse(text string) (d *jsonDocument, err error) {
 	if strings.TrimSpace(text) == "" {
 		text = "{}" + cmp.Or(text, "\n")
 	}
-	d = &jsonDocument{text: text}
+	if err := checkDepth(text); err != nil {
+		return nil, err
+	}
+	d = &jsonDocument{}
 	// The added line end closes a comment on the last line.
 	if d.root, err = hujson.Parse([]byte(text + "\n")); err != nil {
 		line := 1
@@ -53,6 +55,24 @@ func (f jsonFormat) parse(text string) (d *jsonDocument, err error) {
 	return d, nil
 }
 
+// checkDepth keeps the parser, which has no limit of its own, within its stack.
+// The limit is so high that brackets in strings can count too.
+func checkDepth(text string) error {
+	const maxDepth = 100_000
+	depth := 0
+	for i := range len(text) {
+		switch text[i] {
+		case '[', '{':
+			if depth++; depth > maxDepth {
+				return errorAt(text, i, fmt.Sprintf("brackets nest more than %d deep. Restore the file from a backup", maxDepth))
+			}
+		case ']', '}':
+			depth = max(0, depth-1)
+		}
+	}
+	return nil
+}
+
 func (d *jsonDocument) String() string { return strings.TrimSuffix(d.root.String(), "\n") }
 
 func (f jsonFormat) read(text string) (*Entry, error) {
@@ -60,10 +80,11 @@ func (f jsonFormat) read(text string) (*Entry, error) {
 	if err != nil || d.entry == nil {
 		return nil, err
 	}
-	d.entry.Standardize()
+	standard := d.entry.Clone()
+	standard.Standardize()
 	var keys map[string]json.RawMessage // Unlike a struct, it minds letter case, as clients do.
 	entry := &Entry{}
-	err = json.Unmarshal(d.entry.Pack(), &keys)
+	err = json.Unmarshal(standard.Pack(), &keys)
 	for key, into := range map[string]any{"type": &entry.Type, "command": &entry.Command, "args": &entry.Args} {
 		if raw, found := keys[key]; found && err == nil {
 			err = json.Unmarshal(raw, into)
@@ -145,7 +166,7 @@ func put(object *hujson.Object, name string, value hujson.ValueTrimmed, newline,
 		old.Value = value
 		return
 	}
-	comments, closing := splitGap(object.AfterExtra)
+	comments, closing := splitGap(string(object.AfterExtra))
 	added := hujson.ObjectMember{
 		Name:  hujson.Value{BeforeExtra: hujson.Extra(comments + newline + step), Value: hujson.String(name)},
 		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value},
@@ -158,8 +179,8 @@ func put(object *hujson.Object, name string, value hujson.ValueTrimmed, newline,
 
 // removeMember keeps the comments around the member.
 func removeMember(object *hujson.Object, i int) {
-	before, trailingComma := string(object.Members[i].Name.BeforeExtra), hasTrailingComma(object)
-	comments, _ := splitGap(object.Members[i].Name.BeforeExtra)
+	around := string(object.Members[i].Name.BeforeExtra) + string(object.Members[i].Value.AfterExtra)
+	trailingComma := hasTrailingComma(object)
 	object.Members = slices.Delete(object.Members, i, i+1)
 
 	next := &object.AfterExtra
@@ -167,9 +188,9 @@ func removeMember(object *hujson.Object, i int) {
 		next = &object.Members[i].Name.BeforeExtra
 	}
 	if bytes.HasPrefix(bytes.TrimPrefix(*next, []byte("\r")), []byte("\n")) {
-		before = comments // The member's line goes with it.
+		around, _ = splitGap(around) // The member's line goes with it.
 	}
-	*next = hujson.Extra(before + string(*next))
+	*next = hujson.Extra(around + string(*next))
 
 	switch last := len(object.Members) - 1; {
 	case last < 0 && next.IsStandard():
@@ -187,8 +208,7 @@ func hasTrailingComma(object *hujson.Object) bool {
 
 // splitGap cuts the gap between two tokens at the first line end after its
 // comments. With no such line end, blank is "".
-func splitGap(gap hujson.Extra) (comments, blank string) {
-	text := string(gap)
+func splitGap(text string) (comments, blank string) {
 	end := len(strings.TrimRight(text, " \t\r\n"))
 	i := strings.IndexAny(text[end:], "\r\n")
 	if i < 0 {
