@@ -1,0 +1,49 @@
+//go:build ship
+
+package ship
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"gemini-bridge/internal/proc"
+	"gemini-bridge/internal/testbed"
+)
+
+// goInstall returns the folder that holds the installed binary.
+func goInstall(t *testing.T) string {
+	t.Helper()
+	bin := t.TempDir()
+	install := exec.Command("go", "install", "./cmd/gemini-bridge")
+	install.Dir, install.Env = clone, append(os.Environ(), "GOBIN="+bin)
+	run(t, install)
+	return bin
+}
+
+func TestGoInstall(t *testing.T) {
+	doesTheJob(t, filepath.Join(goInstall(t), "gemini-bridge"))
+}
+
+func TestClaudeCodePlugin(t *testing.T) {
+	b := newBed(t)
+	b.Env = b.Env.WithPath(append(b.Env.Path(), goInstall(t))).With(proc.Env{
+		"ANTHROPIC_BASE_URL": b.API.URL, "ANTHROPIC_API_KEY": "stand-in", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+	})
+	checkout, err := testbed.Checkout()
+	must(t, err)
+	// With npm's install scripts off, the program is only in its platform's package.
+	programs, _ := filepath.Glob(filepath.Join(checkout, ".tools/claude/node_modules/@anthropic-ai/claude-code-*/claude"))
+	if len(programs) == 0 {
+		t.Fatal("Claude Code is not installed: run `make .tools/claude`")
+	}
+	claude := func(args ...string) string { return run(t, b.Command(programs[0], args...)) }
+
+	marketplace := filepath.Join(clone, "packaging")
+	claude("plugin", "validate", "--strict", marketplace)
+	claude("plugin", "validate", "--strict", filepath.Join(marketplace, "claude-plugin"))
+	claude("plugin", "marketplace", "add", marketplace)
+	claude("plugin", "install", "gemini-bridge@gemini-bridge")
+	contains(t, claude("mcp", "list"), "plugin:gemini-bridge:gemini-bridge", "Connected")
+}
