@@ -3,10 +3,13 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"math"
+	"net"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -14,33 +17,114 @@ import (
 	"gemini-bridge/internal/tools"
 )
 
+// cancelGrace is how long a call has, after Ctrl-C, to say what it had done.
+const cancelGrace = 2 * time.Second
+
 func callCommand(s *settings) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "call TOOL [key=value...]",
 		Short: "Call one tool, wait until it is done and print the result",
+		Long: "Call one tool, wait until it is done and print the result whole. Repeat a key to make a list.\n\n" +
+			"The exit status is 1 if the tool fails. Ctrl-C cancels the work, prints what it had done\nand exits with 130.",
 		Example: "  gemini-bridge call gemini_prompt prompt='Find the bug' attachments=main.go attachments=docs\n" +
 			"  gemini-bridge call gemini_status --json",
-		Args: cobra.MinimumNArgs(1),
+		ValidArgsFunction: s.completeCall,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			arguments, err := parseArguments(args[1:])
+			c, err := s.newCaller(cmd.Context())
 			if err != nil {
 				return err
 			}
-			b, err := s.open()
-			if err != nil {
-				return err
+			defer c.close()
+			result, err := c.call(cmd, args)
+			if err == nil {
+				err = printResult(cmd.OutOrStdout(), result, asJSON)
 			}
-			defer b.close()
-			result, err := b.call(cmd.Context(), args[0], arguments)
-			if err != nil {
-				return err
+			if cmd.Context().Err() != nil {
+				return errInterrupted
 			}
-			return printResult(cmd.OutOrStdout(), result, asJSON)
+			return err
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the structured result")
 	return cmd
+}
+
+// caller is a real MCP client of a server in this process.
+type caller struct {
+	*bridge
+	session  *mcp.ClientSession
+	tools    []*mcp.Tool
+	progress progressLine
+}
+
+// newCaller returns a caller whose calls are cancelled when ctx ends. It must be closed.
+func (s *settings) newCaller(ctx context.Context) (*caller, error) {
+	b, err := s.open()
+	if err != nil {
+		return nil, err
+	}
+	c := &caller{bridge: b}
+	client := mcp.NewClient(&mcp.Implementation{Name: "gemini-bridge call", Version: version()}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { c.progress.set(r.Params.Message) },
+	})
+	clientEnd, serverEnd := net.Pipe()
+	if _, err := tools.NewPatientServer(ctx, b.Services).Connect(ctx, unlimited(serverEnd), nil); err != nil {
+		return nil, err
+	}
+	if c.session, err = client.Connect(ctx, unlimited(clientEnd), nil); err != nil {
+		return nil, err
+	}
+	list, err := c.session.ListTools(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	c.tools = list.Tools
+	return c, nil
+}
+
+// unlimited carries a result of any size, where the SDK's in-memory transport stops at 16 MiB.
+func unlimited(conn net.Conn) mcp.Transport {
+	return &mcp.IOTransport{Reader: conn, Writer: conn, MaxLineLength: -1}
+}
+
+// call takes a tool's name and its key=value words.
+func (c *caller) call(cmd *cobra.Command, words []string) (*mcp.CallToolResult, error) {
+	if len(words) == 0 {
+		return nil, errors.New("name a tool. " + c.choices())
+	}
+	if c.tool(words[0]) == nil {
+		return nil, fmt.Errorf("there is no tool %q. %s", words[0], c.choices())
+	}
+	arguments, err := parseArguments(words[1:])
+	if err != nil {
+		return nil, err
+	}
+	ctx, giveUp := context.WithCancel(context.WithoutCancel(cmd.Context()))
+	defer giveUp()
+	defer context.AfterFunc(cmd.Context(), func() { time.AfterFunc(cancelGrace, giveUp) })()
+
+	erase := c.progress.show(cmd.ErrOrStderr())
+	defer erase()
+	params := &mcp.CallToolParams{Name: words[0], Arguments: arguments}
+	params.SetProgressToken(words[0])
+	return c.session.CallTool(ctx, params)
+}
+
+// tool returns nil for an unknown name.
+func (c *caller) tool(name string) *mcp.Tool {
+	if i := slices.IndexFunc(c.tools, func(t *mcp.Tool) bool { return t.Name == name }); i >= 0 {
+		return c.tools[i]
+	}
+	return nil
+}
+
+func (c *caller) choices() string {
+	var names []string
+	for _, t := range c.tools {
+		names = append(names, t.Name)
+	}
+	return fmt.Sprintf("Choose from: %s. --toolsets, --max-access and --allow decide which there are", strings.Join(names, ", "))
 }
 
 // parseArguments leaves values as text, for the tool to read as its schema says.
@@ -63,28 +147,12 @@ func parseArguments(words []string) (map[string]any, error) {
 	return arguments, nil
 }
 
-// call goes through a real MCP client, and returns a long result whole.
-func (b *bridge) call(ctx context.Context, tool string, arguments map[string]any) (*mcp.CallToolResult, error) {
-	b.Wait = math.MaxInt64
-	clientEnd, serverEnd := mcp.NewInMemoryTransports()
-	if _, err := tools.NewServer(&b.Services).Connect(ctx, serverEnd, nil); err != nil {
-		return nil, err
-	}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "gemini-bridge call", Version: version()}, nil).Connect(ctx, clientEnd, nil)
-	if err != nil {
-		return nil, err
-	}
-	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
-	if err != nil {
-		return nil, err
-	}
-	return b.Complete(ctx, result)
-}
-
-func printResult(out io.Writer, result *mcp.CallToolResult, asJSON bool) (err error) {
-	encoder := json.NewEncoder(out)
+func printResult(out io.Writer, result *mcp.CallToolResult, asJSON bool) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
+	var err error
 	switch {
 	case asJSON && result.StructuredContent != nil:
 		err = encoder.Encode(result.StructuredContent)
@@ -92,12 +160,19 @@ func printResult(out io.Writer, result *mcp.CallToolResult, asJSON bool) (err er
 		err = encoder.Encode(result)
 	default:
 		for _, content := range result.Content {
-			if text, ok := content.(*mcp.TextContent); ok && err == nil {
-				_, err = fmt.Fprintln(out, text.Text)
+			if block, ok := content.(*mcp.TextContent); ok {
+				text.WriteString(strings.TrimSuffix(block.Text, "\n") + "\n")
 			}
 		}
 	}
-	if err == nil && result.IsError {
+	if err != nil {
+		return err
+	}
+	shown := text.String()
+	if _, ok := onTerminal(out); ok {
+		shown = harmless(shown)
+	}
+	if _, err = io.WriteString(out, shown); err == nil && result.IsError {
 		return errReported
 	}
 	return err

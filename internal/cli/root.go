@@ -20,8 +20,12 @@ import (
 // releaseVersion is set by the linker for a release.
 var releaseVersion string
 
-// errReported ends a command with status 1, after it has said why itself.
-var errReported = errors.New("reported")
+var (
+	// errReported ends a command with status 1, after it has said why itself.
+	errReported = errors.New("reported")
+	// errInterrupted ends a command with the status that shells give to Ctrl-C.
+	errInterrupted = errors.New("interrupted")
+)
 
 // Main runs the command line and returns the exit status.
 func Main(args []string) int {
@@ -33,10 +37,12 @@ func Main(args []string) int {
 	root := rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
-	if err == nil {
+	switch {
+	case err == nil:
 		return 0
-	}
-	if !errors.Is(err, errReported) {
+	case errors.Is(err, errInterrupted):
+		return 130
+	case !errors.Is(err, errReported):
 		fmt.Fprintln(os.Stderr, "gemini-bridge:", err)
 	}
 	return 1
@@ -59,10 +65,11 @@ func rootCommand() *cobra.Command {
 		Long: "Give an MCP client this machine's Gemini CLI, image generation and chosen commands.\n\n" +
 			"With no command it serves MCP on stdio. Each flag is also a GEMINI_BRIDGE_* variable\nand a key in the settings file.",
 		Example: "  gemini-bridge install claude-code\n  gemini-bridge doctor\n  gemini-bridge call gemini_prompt prompt='Review this' attachments=src",
-		Version: version(), Args: cobra.NoArgs, RunE: serve.RunE,
+		Version: version(), RunE: serve.RunE,
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.PersistentFlags().AddFlagSet(s.flags)
+	completeSettings(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w. See `%s --help`", err, cmd.CommandPath())
 	})

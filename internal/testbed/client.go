@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -24,9 +25,13 @@ type Args = map[string]any
 // Client is an MCP client of one server. It is safe for concurrent use.
 type Client struct {
 	Session *mcp.ClientSession
-	Cmd     *exec.Cmd // nil unless it came from [Launch]
-	Stdin   io.Closer
+	MCP     *mcp.Client
+	Cmd     *exec.Cmd // nil if it came from [Connect]
+	Stdin   io.Closer // nil unless it came from [Launch]
+	URL     string    // empty unless it came from [LaunchHTTP]
 	Stderr  proc.Tail
+
+	revision string
 
 	mu       sync.Mutex
 	progress []string
@@ -35,8 +40,14 @@ type Client struct {
 	closeErr error
 }
 
+// Option prepares a Client before it connects.
+type Option func(*Client)
+
+// Revision makes a Client speak that protocol revision instead of the latest.
+func Revision(revision string) Option { return func(c *Client) { c.revision = revision } }
+
 // Launch starts a server and connects to it over stdio. The caller must close it.
-func Launch(ctx context.Context, cmd *exec.Cmd) (*Client, error) {
+func Launch(ctx context.Context, cmd *exec.Cmd, options ...Option) (*Client, error) {
 	c := &Client{Cmd: cmd}
 	cmd.Stderr, cmd.WaitDelay = &c.Stderr, time.Second
 	stdin, inErr := cmd.StdinPipe()
@@ -45,35 +56,43 @@ func Launch(ctx context.Context, cmd *exec.Cmd) (*Client, error) {
 		return nil, err
 	}
 	c.Stdin = stdin
-	if err := c.connect(ctx, &mcp.IOTransport{Reader: stdout, Writer: stdin}); err != nil {
+	if err := c.connect(ctx, &mcp.IOTransport{Reader: stdout, Writer: stdin}, options); err != nil {
 		return nil, fmt.Errorf("%w\n%s", errors.Join(err, c.Close()), &c.Stderr)
 	}
 	return c, nil
 }
 
 // Connect connects to a server that is already running. The caller must close it.
-func Connect(ctx context.Context, transport mcp.Transport) (*Client, error) {
+func Connect(ctx context.Context, transport mcp.Transport, options ...Option) (*Client, error) {
 	c := &Client{}
-	return c, c.connect(ctx, transport)
+	return c, c.connect(ctx, transport, options)
 }
 
-func (c *Client) connect(ctx context.Context, transport mcp.Transport) (err error) {
-	client := mcp.NewClient(&mcp.Implementation{Name: "testbed", Version: "1"}, &mcp.ClientOptions{
+func (c *Client) connect(ctx context.Context, transport mcp.Transport, options []Option) (err error) {
+	c.MCP = mcp.NewClient(&mcp.Implementation{Name: "testbed", Version: "1"}, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.progress = append(c.progress, r.Params.Message)
 		},
 	})
-	c.Session, err = client.Connect(ctx, transport, nil)
+	for _, option := range options {
+		option(c)
+	}
+	c.Session, err = c.MCP.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: c.revision})
 	return err
 }
 
-// Close closes the server's input and waits for it to exit. Closing twice is safe.
+// Close disconnects. A server that the Client launched is told to stop, and
+// waited for. Closing twice is safe.
 func (c *Client) Close() error {
 	c.closed.Do(func() {
 		if c.Cmd != nil {
-			_ = c.Stdin.Close()
+			if c.Stdin != nil {
+				_ = c.Stdin.Close()
+			} else {
+				_ = c.Cmd.Process.Signal(syscall.SIGTERM)
+			}
 			defer time.AfterFunc(5*time.Second, func() { _ = c.Cmd.Process.Kill() }).Stop()
 			c.closeErr = c.Cmd.Wait()
 		}

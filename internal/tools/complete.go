@@ -2,28 +2,51 @@ package tools
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"gemini-bridge/internal/job"
 )
 
-// Complete waits for the job behind a result and returns its report whole, for
-// a reader with no limit of time or size. Any other result comes back as it is.
-func (s *Services) Complete(ctx context.Context, result *mcp.CallToolResult) (*mcp.CallToolResult, error) {
-	var report Report
-	structure, _ := json.Marshal(result.StructuredContent)
-	_ = json.Unmarshal(structure, &report) // Another tool's structure has no job id.
-	if report.JobID == "" || report.Status != job.Running && report.NextOffset == 0 {
-		return result, nil
-	}
-	r, err := s.Jobs.Wait(ctx, report.JobID, func(string) {})
-	if err != nil {
+// NewPatientServer is [NewServer] for a reader with no limit of time or size: a
+// call waits for its job and returns the report whole. When stop ends, a call
+// cancels the job that it started, and returns what that had done.
+func NewPatientServer(stop context.Context, s Services) *mcp.Server {
+	s.Wait = untilDone
+	server := NewServer(&s)
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			called, isCall := request.(*mcp.CallToolRequest)
+			if !isCall {
+				return next(ctx, method, request)
+			}
+			working, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(stop, cancel)()
+			working, left := watchHandover(working)
+			result, err := next(working, method, request)
+
+			c := &call{Services: &s, request: called}
+			if id := left.jobID; id != "" {
+				defer context.AfterFunc(stop, func() { _ = s.Jobs.Cancel(id) })()
+				return c.wholeResult(ctx, id)
+			}
+			if report, ok := reportIn(result); ok && report.JobID != "" && report.Status != job.Running {
+				return c.wholeResult(ctx, report.JobID)
+			}
+			return result, err
+		}
+	})
+	return server
+}
+
+func (c *call) wholeResult(ctx context.Context, id string) (*mcp.CallToolResult, error) {
+	r, err := c.waitForJob(ctx, id, untilDone)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if r.Result.Images != nil {
-		return imageResult(r), nil
+	case r.Result.Images != nil:
+		return jobResult(r, 0)
 	}
 	return reportOf(r).result(), nil
 }

@@ -46,7 +46,10 @@ func (c *call) runJob(ctx context.Context, timeoutS float64, wait time.Duration,
 		return record{}, err
 	}
 	r, err := c.waitForJob(ctx, id, wait)
-	outlivedCall.Store(r.Status == job.Running)
+	if r.Status == job.Running {
+		outlivedCall.Store(true)
+		handOver(ctx, id)
+	}
 	c.entry = withRecord(c.entry, r)
 	if err == nil && ctx.Err() != nil {
 		c.entry.Outcome = string(job.Cancelled)

@@ -16,12 +16,36 @@ const instructions = `gemini-bridge runs Google's Gemini on the user's machine. 
 
 // NewServer returns an MCP server that offers the tools that s enables.
 func NewServer(s *Services) *mcp.Server {
+	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
+	capabilities.AddExtension(tasksExtension, nil)
 	server := mcp.NewServer(
 		&mcp.Implementation{Name: "gemini-bridge", Version: s.Version},
-		&mcp.ServerOptions{Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}},
+		&mcp.ServerOptions{Instructions: instructions, Capabilities: capabilities},
 	)
 	for _, t := range s.table() {
 		server.AddTool(t.describe(), s.handler(t))
 	}
+	s.serveTasks(server)
 	return server
+}
+
+// isSessionless reports whether a request is of protocol revision 2026-07-28 or later.
+func isSessionless[P mcp.Params](request *mcp.ServerRequest[P]) bool {
+	return request.ProtocolVersion() >= "2026-07-28"
+}
+
+// reportIn returns the Report in a tool's result, for middleware.
+func reportIn(result mcp.Result) (report Report, ok bool) {
+	if called, _ := result.(*mcp.CallToolResult); called != nil {
+		report, ok = called.StructuredContent.(Report)
+	}
+	return report, ok
+}
+
+// ToolsetNames returns what [Services.Toolsets] may hold.
+func ToolsetNames() (names []string) {
+	for _, set := range toolsets {
+		names = append(names, set.name)
+	}
+	return names
 }

@@ -22,7 +22,7 @@ func (h *handshake) complete(message jsonrpc.Message) {
 	if h.needless = request.Method == "initialize" || meta[mcp.MetaKeyProtocolVersion] != nil; h.needless {
 		return
 	}
-	meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientCapabilities] = []byte(`"2026-07-28"`), []byte(`{}`)
+	meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientCapabilities] = []byte(`"`+sessionlessRevision+`"`), []byte(`{}`)
 	params["_meta"], _ = json.Marshal(meta) // Raw messages that have been parsed cannot fail.
 	request.Params, _ = json.Marshal(params)
 }

@@ -31,6 +31,7 @@ type lineConn struct {
 // batch gathers the answers to the calls of one line.
 type batch struct {
 	isArray    bool
+	isSlow     bool // one of the calls may take any time
 	unanswered int
 	answers    [][]byte
 }
@@ -94,16 +95,17 @@ func (c *lineConn) readAll(in io.Reader) {
 func (c *lineConn) expect(messages []jsonrpc.Message, isArray bool) (refusal []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	ids := map[jsonrpc.ID]bool{}
+	ids, isSlow := map[jsonrpc.ID]bool{}, false
 	for _, message := range messages {
 		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
 			if c.pending[request.ID] != nil || ids[request.ID] {
 				return errorLine(nil, jsonrpc.CodeInvalidRequest, "a request with this id is in progress: give each its own")
 			}
 			ids[request.ID] = true
+			isSlow = isSlow || request.Method == "tools/call" || request.Method == "subscriptions/listen"
 		}
 	}
-	calls := &batch{isArray: isArray, unanswered: len(ids)}
+	calls := &batch{isArray: isArray, isSlow: isSlow, unanswered: len(ids)}
 	for id := range ids {
 		c.pending[id] = calls
 	}
@@ -151,13 +153,17 @@ func (c *lineConn) writeLine(line []byte) error {
 	return err
 }
 
-// awaitAnswers returns when every call has been answered, or after limit.
-func (c *lineConn) awaitAnswers(limit time.Duration) {
-	for deadline := time.Now().Add(limit); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+// awaitAnswers returns when every call has been answered. It gives up on the
+// calls that may take any time after slowLimit, and on the others after limit.
+func (c *lineConn) awaitAnswers(slowLimit, limit time.Duration) {
+	for began := time.Now(); time.Since(began) < limit; time.Sleep(time.Millisecond) {
 		c.mu.Lock()
-		answered := len(c.pending) == 0 && c.writes == 0
+		isDue := c.writes > 0
+		for _, calls := range c.pending {
+			isDue = isDue || !calls.isSlow || time.Since(began) < slowLimit
+		}
 		c.mu.Unlock()
-		if answered {
+		if !isDue {
 			return
 		}
 	}

@@ -18,6 +18,10 @@ const (
 	flushGrace = 50 * time.Millisecond
 )
 
+// listGrace is for requests that start no work, such as tools/list. They get their
+// answer on a busy machine too, and a client that is quitting has none open.
+const listGrace = 5 * time.Second
+
 // Stdio serves one client until in or ctx ends. It then calls stopWork, which
 // should end the calls in progress, and returns without waiting long for them.
 func Stdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer, stopWork func()) error {
@@ -25,13 +29,15 @@ func Stdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer,
 	if _, err := server.Connect(context.WithoutCancel(ctx), conn, nil); err != nil {
 		return err
 	}
+	limit := flushGrace
 	select {
 	case <-ctx.Done():
 	case <-conn.closed:
 	case <-conn.inputEnded:
-		conn.awaitAnswers(answerGrace)
+		conn.awaitAnswers(answerGrace, answerGrace)
+		limit = listGrace
 	}
 	stopWork()
-	conn.awaitAnswers(flushGrace)
+	conn.awaitAnswers(flushGrace, limit)
 	return conn.Close()
 }
