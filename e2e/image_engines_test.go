@@ -24,7 +24,7 @@ func TestImageKeys(t *testing.T) {
 	br.fails(imageTool, drawing("x", "a.png"), fault.Auth, "images need an API key", "~/.gemini/.env")
 
 	const direct, vertex = "/v1beta/models/chosen:generateContent", "/v1beta1/publishers/google/models/chosen:generateContent"
-	variables := ""
+	var variables []string
 	for _, step := range []struct{ add, key, path string }{
 		{"GOOGLE_API_KEY=google", "google", direct},
 		{"GEMINI_API_KEY=gemini", "gemini", direct},
@@ -32,8 +32,8 @@ func TestImageKeys(t *testing.T) {
 		{"NANOBANANA_GEMINI_API_KEY=banana", "banana", direct},
 		{"NANOBANANA_API_KEY=newest", "newest", direct},
 	} {
-		variables += step.add + "\n"
-		b.write("~/.gemini/.env", variables)
+		variables = append(variables, step.add)
+		b.write("~/.gemini/.env", strings.Join(variables, "\n"))
 		br.ok(imageTool, drawing("x", "a.png", "overwrite", true))
 		equal(t, []string{b.lastRequest().Key, b.lastRequest().Path}, []string{step.key, step.path})
 	}

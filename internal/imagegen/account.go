@@ -38,7 +38,7 @@ func findKey(env proc.Env, variables ...string) (a account, found bool) {
 	return account{}, false
 }
 
-var googleSecret = regexp.MustCompile(`AIza[\w-]{20,}|ya29\.[\w.-]+`)
+var googleSecret = regexp.MustCompile(`AIza[\w-]+|ya29\.[\w.-]+`)
 
 // quote makes another program's words safe to pass on: short, and with no key.
 func (a account) quote(said string) string {

@@ -16,7 +16,7 @@ const (
 // preview returns a JPEG of img that is small enough for a result.
 func preview(img image.Image) ([]byte, error) {
 	for side := previewSide; ; side = side * 3 / 4 {
-		// A bilinear step looks at 2×2 pixels. Two steps see enough that thin lines survive.
+		// A bilinear step looks at only 2×2 pixels. Two alias far less than one, and cost a fraction of a full kernel.
 		img = shrink(shrink(img, 2*side), side)
 		encoded, err := encodeJPEG(img, previewQuality)
 		if err != nil || len(encoded) <= maxPreviewBytes {

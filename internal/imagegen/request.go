@@ -14,6 +14,7 @@ import (
 const (
 	MaxCount            = 8
 	maxDescriptionBytes = 500_000 // more than any image model reads
+	longestModelName    = 100
 )
 
 // Request asks for pictures. Only Description and OutputPath are required.
@@ -37,7 +38,7 @@ type Run struct {
 }
 
 var (
-	modelName   = regexp.MustCompile(`^[A-Za-z0-9][\w.@-]{0,99}$`) // It becomes part of a URL.
+	modelName   = regexp.MustCompile(`^[A-Za-z0-9][\w.@-]*$`) // It becomes part of a URL.
 	aspectRatio = regexp.MustCompile(`^[1-9]\d?:[1-9]\d?$`)
 )
 
@@ -59,7 +60,7 @@ func (s *Service) Prepare(req Request) (*Run, error) {
 		return nil, fault.New(fault.TooLarge, "the description holds %d bytes, and the limit is %d. Shorten it", len(o.description), maxDescriptionBytes)
 	case req.Count < 0 || req.Count > MaxCount:
 		return nil, fault.New(fault.Invalid, "count must be between 1 and %d. For more pictures, call again", MaxCount)
-	case !modelName.MatchString(o.model):
+	case !modelName.MatchString(o.model) || len(o.model) > longestModelName:
 		return nil, fault.New(fault.Invalid, "%.100q is not a model's name. Correct model or --image-model, or leave it out", o.model)
 	case o.aspectRatio != "" && !aspectRatio.MatchString(o.aspectRatio):
 		return nil, fault.New(fault.Invalid, "aspect_ratio must be width:height, such as 1:1, 16:9 or 3:4, not %.40q", req.AspectRatio)
