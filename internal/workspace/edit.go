@@ -3,7 +3,6 @@ package workspace
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
 
 	"gemini-bridge/internal/fault"
@@ -24,7 +23,7 @@ func (p Path) Replace(find, with string, count int) (replaced int, err error) {
 	case count < 0:
 		return 0, fault.New(fault.Invalid, "count cannot be %d. Give the most replacements to make, or 0 for all", count)
 	}
-	err = p.writing(false, func(root *os.Root) error {
+	err = p.writing(false, func(write func([]byte) error) error {
 		doc, err := p.readDocument(find + with)
 		if err != nil {
 			return err
@@ -32,7 +31,7 @@ func (p Path) Replace(find, with string, count int) (replaced int, err error) {
 		if doc.text, replaced, err = replaceText(doc.text, find, with, count); err != nil || replaced == 0 {
 			return err
 		}
-		return replace(root, p.inRoot(), doc.bytes(), 0o666)
+		return write(doc.bytes())
 	})
 	return replaced, err
 }
@@ -40,13 +39,13 @@ func (p Path) Replace(find, with string, count int) (replaced int, err error) {
 // Append adds text to the end of a file, in that file's encoding and with its
 // kind of line break, or creates the file.
 func (p Path) Append(text string) error {
-	return p.writing(true, func(root *os.Root) error {
+	return p.writing(true, func(write func([]byte) error) error {
 		doc, err := p.readDocument(text)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		doc.text += withBreaksOf(doc.text, text)
-		return replace(root, p.inRoot(), doc.bytes(), 0o666)
+		return write(doc.bytes())
 	})
 }
 

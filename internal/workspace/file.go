@@ -71,11 +71,11 @@ func (s *Secrets) ReadFile(p Path, limit int64) ([]byte, error) {
 // WriteFile atomically replaces or creates a file that is neither secret nor
 // protected. It makes parent folders and keeps an existing file's mode.
 func (p Path) WriteFile(content []byte) error {
-	return p.writing(true, func(root *os.Root) error { return replace(root, p.inRoot(), content, 0o666) })
+	return p.writing(true, func(write func([]byte) error) error { return write(content) })
 }
 
-// writing runs write if p may be written, while no other write can reach p.
-func (p Path) writing(makeParents bool, write func(*os.Root) error) error {
+// writing runs change if p may be written, while no other write can reach p.
+func (p Path) writing(makeParents bool, change func(write func(content []byte) error) error) error {
 	if err := p.CheckWrite(); err != nil {
 		return err
 	}
@@ -84,17 +84,23 @@ func (p Path) writing(makeParents bool, write func(*os.Root) error) error {
 		return p.explain(err)
 	}
 	defer root.Close()
-	if _, err := os.Lstat(filepath.Dir(p.abs)); err != nil && makeParents {
-		if err := root.MkdirAll(filepath.Dir(p.inRoot()), 0o777); err != nil {
-			return p.explain(err)
+	parent, name := filepath.Dir(p.inRoot()), filepath.Base(p.inRoot())
+	dir, err := root.OpenRoot(parent)
+	if errors.Is(err, fs.ErrNotExist) && makeParents {
+		if err = root.MkdirAll(parent, 0o777); err == nil {
+			dir, err = root.OpenRoot(parent)
 		}
 	}
+	if err != nil {
+		return p.explain(err)
+	}
+	defer dir.Close()
 	unlock, err := p.lockFolderOf()
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return p.explain(write(root))
+	return change(func(content []byte) error { return p.explain(replace(dir, name, content, 0o666)) })
 }
 
 func (p Path) inRoot() string {
