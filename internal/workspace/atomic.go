@@ -44,6 +44,7 @@ func replace(root *os.Root, name string, content []byte, perm fs.FileMode) error
 		return &fs.PathError{Op: "write", Path: filepath.Join(root.Name(), name), Err: fs.ErrPermission}
 	default:
 		perm = old.Mode().Perm()
+		defer pin(root, name)()
 	}
 
 	temp := filepath.Join(filepath.Dir(name), ".gemini-bridge-"+rand.Text()[:12]+".tmp")
