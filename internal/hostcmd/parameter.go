@@ -70,12 +70,13 @@ func (p *Parameter) complete() (key string, err error) {
 			return "pattern", err
 		}
 	}
-	if p.Default != nil {
-		if err := p.check(Text(p.Default)); err != nil {
-			return "default", err
-		}
+	switch p.Default.(type) {
+	case nil:
+		return "", nil
+	case string, bool, int64, float64:
+		return "default", p.check(Text(p.Default))
 	}
-	return "", nil
+	return "default", errors.New("give text, a number or a boolean")
 }
 
 // Text spells a value from JSON or TOML as an argument.
