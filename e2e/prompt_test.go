@@ -3,6 +3,8 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -103,6 +105,24 @@ func TestTwoServersTakeTurnsInOneConversation(t *testing.T) {
 	two.ok("gemini_prompt", args{"prompt": "beta", "session_id": session})
 	one.ok("gemini_prompt", args{"prompt": "gamma", "session_id": session})
 	contains(t, string(b.lastRequest().Body), "echo: alpha", "echo: beta")
+}
+
+func TestHistorySurvivesTheCleanUpOfAStartingCLI(t *testing.T) {
+	b := newBed(t)
+	b.trust()
+	// This hook holds the session at the point where its transcript has no prompt yet.
+	b.settings(`"hooks": {"BeforeAgent": [{"hooks": [{"type": "command", "command": "touch ~/waiting; until [ -e ~/go ]; do sleep 0.05; done"}]}]}`)
+	br := b.start()
+	id := br.ok("gemini_prompt", args{"prompt": "remember apples", "background": true}).JobID
+	eventually(t, "the hook", func() bool { return b.exists("~/waiting") })
+	transcripts, err := filepath.Glob(b.path("~/.gemini/tmp/project/chats/*"))
+	must(t, err)
+
+	other := b.start("--prewarm")
+	eventually(t, "the clean-up", func() bool { return !slices.ContainsFunc(transcripts, b.exists) })
+	b.write("~/go", "")
+	other.ok("gemini_prompt", args{"prompt": "which fruit?", "session_id": br.awaitEnd(id).SessionID})
+	contains(t, string(b.lastRequest().Body), "echo: remember apples")
 }
 
 func TestLongReplayAndFastStream(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/workspace"
@@ -43,6 +44,7 @@ func (r *Run) Do(ctx context.Context, observer Observer) (Answer, error) {
 			return answer, err
 		}
 		defer unlock()
+		r.service.keeper.restore(r.sessionID)
 	}
 	w, session, err := r.openSession(ctx, observer)
 	if err != nil {
@@ -51,7 +53,12 @@ func (r *Run) Do(ctx context.Context, observer Observer) (Answer, error) {
 	defer r.service.pool.release(w)
 
 	answer.SessionID = session.id
-	t := newTurn(answer, newGate(r.service.opts.Workspace, r.scope, r.launch.user.transcript(r.Dir(), session.id)), observer)
+	transcript := transcript{r.launch.user, r.Dir(), session.id}
+	if r.sessionID == "" {
+		defer r.service.adopt(transcript)()
+	}
+	defer r.service.keeper.restore(session.id)
+	t := newTurn(answer, newGate(r.service.opts.Workspace, r.scope, transcript), observer)
 	observer.Started(t.soFar)
 	observer.Doing("Waiting for Gemini")
 	answer, err = t.play(ctx, w, r.message)
@@ -67,6 +74,21 @@ func (r *Run) Do(ctx context.Context, observer Observer) (Answer, error) {
 		r.service.pool.retire(w)
 	}
 	return answer, err
+}
+
+// adopt locks a conversation that has just begun, before anyone can know its
+// id, and has its transcript kept for a while.
+func (s *Service) adopt(t transcript) (unlock func()) {
+	lock := func() func() {
+		unlock, _ := s.conversations.lock(context.Background(), t.sessionID, func(string) {}) // Only a context can fail it.
+		return unlock
+	}
+	s.keeper.keep(t)
+	time.AfterFunc(keepFor, func() {
+		defer lock()()
+		s.keeper.release(t.sessionID)
+	})
+	return lock()
 }
 
 // openSession returns a worker on which the conversation is ready for a prompt.

@@ -34,6 +34,7 @@ type Service struct {
 	opts          Options
 	pool          *pool
 	conversations *conversations
+	keeper        keeper
 
 	mu      sync.Mutex
 	program *program       // nil until found
@@ -73,7 +74,10 @@ func (s *Service) withDefaultWorker(ctx context.Context, use func(*worker, *laun
 }
 
 // Close stops every CLI process. Runs in progress fail.
-func (s *Service) Close() { s.pool.close() }
+func (s *Service) Close() {
+	s.pool.close()
+	s.keeper.restoreAll()
+}
 
 func (s *Service) countTokens(models map[string]int) {
 	s.mu.Lock()

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 )
 
 // transcript is the CLI's own record of a session. It holds two things that ACP
@@ -19,8 +20,6 @@ type transcript struct {
 	dir       string
 	sessionID string
 }
-
-func (u *user) transcript(dir, sessionID string) transcript { return transcript{u, dir, sessionID} }
 
 type recordedCall struct {
 	ID     string          `json:"id"`
@@ -96,9 +95,8 @@ func (t transcript) tail() []byte {
 	return content
 }
 
-// path picks the file that was written last, since loading a session starts a
-// second one that stays empty.
-func (t transcript) path() (newest string) {
+// path returns the transcript's file, or "" if there is none.
+func (t transcript) path() string {
 	var registry struct {
 		Projects map[string]string `json:"projects"`
 	}
@@ -108,15 +106,16 @@ func (t transcript) path() (newest string) {
 		project = strings.ToLower(project)
 	}
 	chats := t.user.file("tmp", registry.Projects[project], "chats")
-	entries, _ := os.ReadDir(chats)
-	var newestInfo os.FileInfo
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), "-"+t.sessionID[:min(8, len(t.sessionID))]+".jsonl") {
-			continue
-		}
-		if info, err := entry.Info(); err == nil && (newestInfo == nil || info.ModTime().After(newestInfo.ModTime())) {
-			newest, newestInfo = filepath.Join(chats, entry.Name()), info
-		}
+	ending := "-" + t.sessionID[:min(8, len(t.sessionID))] + ".jsonl"
+
+	// Its name holds the minute when the session began. A guess spares a new one the listing.
+	guess := filepath.Join(chats, "session-"+time.Now().UTC().Format("2006-01-02T15-04")+ending)
+	if _, err := os.Stat(guess); err == nil {
+		return guess
 	}
-	return newest
+	entries, _ := os.ReadDir(chats)
+	if i := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ending) }); i >= 0 {
+		return filepath.Join(chats, entries[i].Name())
+	}
+	return ""
 }
