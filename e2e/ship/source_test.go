@@ -16,7 +16,8 @@ import (
 func goInstall(t *testing.T) string {
 	t.Helper()
 	bin := t.TempDir()
-	install := exec.Command("go", "install", "./cmd/gemini-bridge")
+	// The version comes from git by default, unless GOFLAGS has turned that off.
+	install := exec.Command("go", "install", "-buildvcs=auto", "./cmd/gemini-bridge")
 	install.Dir, install.Env = clone, append(os.Environ(), "GOBIN="+bin)
 	run(t, install)
 	return bin
@@ -40,6 +41,8 @@ func TestClaudeCodePlugin(t *testing.T) {
 	}
 	claude := func(args ...string) string { return run(t, b.Command(programs[0], args...)) }
 
+	// As if the user had answered the question on first opening the scratch project.
+	must(t, testbed.WriteFile(filepath.Join(b.Home, ".claude.json"), `{"projects": {"`+b.Project+`": {"hasTrustDialogAccepted": true}}}`))
 	marketplace := filepath.Join(clone, "packaging")
 	claude("plugin", "validate", "--strict", marketplace)
 	claude("plugin", "validate", "--strict", filepath.Join(marketplace, "claude-plugin"))

@@ -47,7 +47,7 @@ func uninstallCommand(s *settings) *cobra.Command {
 func (in *installer) command(run func(setup.Machine, *setup.File) error, cmd *cobra.Command) *cobra.Command {
 	in.cmd = cmd
 	cmd.Args, cmd.ValidArgs = cobra.ArbitraryArgs, setup.ClientNames()
-	cmd.Flags().StringVar(&in.scope, "scope", string(setup.User), "which `file` to edit: user, or project for one that a team commits")
+	cmd.Flags().StringVar(&in.scope, "scope", string(setup.User), "whose `config` to edit: user, or project for a file that a team commits")
 	cmd.Flags().BoolVar(&in.dryRun, "dry-run", false, "show the change to the entry, and write nothing")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		machine, err := thisMachine()
@@ -129,7 +129,7 @@ func (in *installer) install(machine setup.Machine, file *setup.File) error {
 		return err
 	}
 	if !in.dryRun {
-		in.say("It starts: %s", strings.Join(append([]string{command}, change.Entry.Args...), " "))
+		in.say("It starts: %s", change.Entry)
 	}
 	if needsFolders {
 		in.say("\nNo folder is shared, so Gemini sees no files. To share some: %s --root FOLDER --root ANOTHER", file.CommandLine("install"))

@@ -19,6 +19,17 @@ type Entry struct {
 	ToolTimeout float64  `json:"-" toml:"tool_timeout_sec"` // seconds
 }
 
+// String returns the command line, for people to read.
+func (e Entry) String() string {
+	words := append([]string{e.Command}, e.Args...)
+	for i, word := range words {
+		if strings.Contains(word, " ") {
+			words[i] = `"` + word + `"`
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 // field is one key of an entry. Its value is a string, a number or a list of strings.
 type field struct {
 	key   string
