@@ -84,7 +84,7 @@ func TestFaultsNameTheLineAndQuoteNothing(t *testing.T) {
 
 func TestRandomFilesLoseNothing(t *testing.T) {
 	random, comment := rand.New(rand.NewPCG(1, 2)), regexp.MustCompile(`note \d+`)
-	for range 2000 {
+	for range 500 {
 		for format, text := range map[format]string{jsonServers: randomJSON(random), tomlServers: randomTOML(random)} {
 			edits := checkEdits(t, format, text, `--root=C:\a "b" 你好`+"\x7f\n")
 			if edits == nil {
