@@ -11,7 +11,7 @@ run: build .tools/gemini
 	@go run ./internal/demo
 
 test: .tools/gemini
-	go test -race -timeout 40m ./...
+	go test -race -count=1 -timeout 40m ./...
 
 bench: build .tools/gemini .tools/peers .tools/filesystem
 	go run ./bench $(ONLY)
