@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [soak, clients, ship]
 linters:
   default: standard
   enable:

@@ -19,6 +19,7 @@ var sections = []struct {
 	run  func(context.Context, *rig) error
 }{
 	{"bridges", benchBridges},
+	{"work", benchWork},
 	{"images", benchImages},
 	{"files", benchFiles},
 	{"commands", benchCommands},

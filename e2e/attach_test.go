@@ -1,3 +1,5 @@
+//go:build unix
+
 package e2e
 
 import (
@@ -75,7 +77,8 @@ func TestGlobs(t *testing.T) {
 		br.ok("gemini_prompt", args{"prompt": "x", "attachments": glob})
 		var got []string
 		for _, piece := range strings.Split(string(b.lastRequest().Body), "Attached file: ")[1:] {
-			got = append(got, piece[:strings.Index(piece, " ---")])
+			name, _, _ := strings.Cut(piece, " ---")
+			got = append(got, name)
 		}
 		equal(t, got, want)
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -16,9 +17,7 @@ func (b *bed) tries(br *bridge, tool string, arguments args, call string, callAr
 	b.t.Helper()
 	b.API.Script(fakeapi.Call(call, callArguments), fakeapi.Say("finished"))
 	all := args{"prompt": "go", "model": "flash"}
-	for name, value := range arguments {
-		all[name] = value
-	}
+	maps.Copy(all, arguments)
 	r = br.ok(tool, all)
 	results := b.lastRequest().ToolResults()
 	return r, results[len(results)-1]

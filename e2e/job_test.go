@@ -58,7 +58,7 @@ func TestSlowRunBecomesAJob(t *testing.T) {
 	must(t, br.Close())
 
 	br = b.start()
-	equal(t, br.ok("gemini_job", args{"job_id": r.JobID}).Report.Answer, done.Answer)
+	equal(t, br.ok("gemini_job", args{"job_id": r.JobID}).Answer, done.Answer)
 	contains(t, br.ok("gemini_job", nil).Text, r.JobID, done.SessionID)
 	br.fails("gemini_job", args{"job_id": "../sessions/" + done.SessionID}, fault.Invalid, "no job")
 	br.fails("gemini_cancel", args{"job_id": "unknown"}, fault.Invalid, "no job")

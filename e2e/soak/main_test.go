@@ -7,6 +7,7 @@ package soak
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"testing"
 	"time"
@@ -83,9 +84,7 @@ func call(ctx context.Context, client *testbed.Client, tool string, args testbed
 // ask sends a prompt, and fails unless the answer is that prompt's own.
 func ask(ctx context.Context, client *testbed.Client, prompt string, more testbed.Args) (testbed.Result, error) {
 	args := testbed.Args{"prompt": prompt, "model": "flash"}
-	for name, value := range more {
-		args[name] = value
-	}
+	maps.Copy(args, more)
 	result, err := call(ctx, client, "gemini_prompt", args)
 	if err == nil && result.Response != "echo: "+prompt {
 		err = fmt.Errorf("asked %q, got: %.500s", prompt, result.Text)

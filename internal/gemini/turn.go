@@ -176,7 +176,7 @@ func (t *turn) noteResult(u update) {
 	case u.Status == "failed" && strings.HasSuffix(u.text(), "denied by policy."):
 		t.deny(u.toolCall, errors.New("your Gemini policy forbids it"))
 	case u.Status == "failed" && !announced && (writingTools[u.tool()] || containsAny(u.text(), "not in workspace", "ignore patterns")):
-		t.deny(u.toolCall, errors.New("Gemini CLI refused: "+shorten(u.text()))) //nolint:staticcheck // It starts with a name.
+		t.deny(u.toolCall, errors.New("Gemini CLI refused: "+shorten(u.text())))
 	}
 }
 

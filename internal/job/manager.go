@@ -65,7 +65,7 @@ func (m *Manager[T]) Start(tool string, limit time.Duration, work Work[T], ended
 	m.busy.Go(func() { m.attend(job) })
 	m.busy.Go(func() {
 		timer := time.AfterFunc(limit, func() {
-			cancel(fault.New(fault.Timeout, "the run passed its time limit of %s. Ask for less at once, or raise timeout_s", limit))
+			cancel(fault.New(fault.Timeout, "the run passed its time limit of %s. Ask for less at once, or raise timeout_s or --default-timeout-s", limit))
 		})
 		record := m.run(ctx, job, work)
 		timer.Stop()

@@ -2,11 +2,13 @@ package testbed
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Process is a live process of a Bed.
@@ -46,6 +48,18 @@ func ResidentMB(pid int) float64 { return float64(statusField(pid, "VmRSS")) / 1
 
 // PeakResidentMB is [ResidentMB] at its highest so far.
 func PeakResidentMB(pid int) float64 { return float64(statusField(pid, "VmHWM")) / 1024 }
+
+// CPUTime returns how long a process's live threads have run. It needs Linux.
+func CPUTime(pid int) (total time.Duration) {
+	threads, _ := filepath.Glob("/proc/" + strconv.Itoa(pid) + "/task/*/schedstat")
+	for _, path := range threads {
+		var nanoseconds time.Duration
+		content, _ := os.ReadFile(path)
+		_, _ = fmt.Sscan(string(content), &nanoseconds) // A thread may have just ended.
+		total += nanoseconds
+	}
+	return total
+}
 
 func statusField(pid int, name string) int {
 	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
