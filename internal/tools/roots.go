@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// rootsFreshFor is how long an answer is trusted from a client that cannot announce changes.
+	// rootsFreshFor is how long an answer is trusted from a client that need not announce changes.
 	rootsFreshFor = time.Minute
 	// rootsTimeout is how long a client with a session has to answer.
 	rootsTimeout = 5 * time.Second
@@ -78,21 +78,20 @@ func (f *rootsFollower) askInSession(ctx context.Context, session *mcp.ServerSes
 	if err != nil {
 		slog.Warn("the client did not list its roots", "error", err)
 	}
-	f.seen = changes
-	f.adopt(answer)
+	f.adopt(answer, changes)
 }
 
 // askInResult is for the sessionless revisions. There, a server asks in a call's
-// result, the client repeats the call with the answer, and no change is announced.
-// So it asks when the last answer is old, and before it refuses a folder.
+// result, the client repeats the call with the answer, and a change need not be
+// announced. So it also asks when the last answer is old, and before it refuses a folder.
 func (f *rootsFollower) askInResult(call *mcp.CallToolRequest, run func() (mcp.Result, error)) (mcp.Result, error) {
 	isAnswer := call.Params.RequestState == rootsQuestion
 	f.mu.Lock()
 	if isAnswer {
 		answer, _ := call.Params.InputResponses[rootsQuestion].(*mcp.ListRootsResult)
-		f.adopt(answer)
+		f.adopt(answer, f.changes.Load())
 	}
-	isFresh := time.Since(f.answered) < rootsFreshFor
+	isFresh := isAnswer || f.seen == f.changes.Load() && time.Since(f.answered) < rootsFreshFor
 	f.mu.Unlock()
 
 	if isFresh {
@@ -110,7 +109,7 @@ func lacksRoot(result mcp.Result) bool {
 }
 
 // adopt needs f.mu. A nil answer offers nothing.
-func (f *rootsFollower) adopt(answer *mcp.ListRootsResult) {
+func (f *rootsFollower) adopt(answer *mcp.ListRootsResult, changes int64) {
 	var dirs []string
 	if answer != nil {
 		for _, root := range answer.Roots {
@@ -122,7 +121,7 @@ func (f *rootsFollower) adopt(answer *mcp.ListRootsResult) {
 	for _, dir := range f.workspace.Offer(dirs) {
 		slog.Warn("a root of the client is not shared, because it is missing or is no project folder", "folder", dir, "setting", "root")
 	}
-	f.answered = time.Now()
+	f.answered, f.seen = time.Now(), changes
 }
 
 // localFolder is false for a root that is not on this machine.

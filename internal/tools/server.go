@@ -4,25 +4,16 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const instructions = `gemini-bridge runs Google's Gemini on the user's machine. Use it for a second opinion, to read more than fits in your context, to delegate edits, and to search the web.
-
-- To ask or review: gemini_prompt. Put files, folders or globs in attachments instead of pasting them. It cannot change anything.
-- To have files changed: gemini_task. Trust its changed and diff over what the response claims.
-- For current facts with sources: gemini_search.
-- To follow up: pass the result's session_id.
-- If status is "running", the work goes on: call gemini_job with job_id until it ends. Do not repeat the request. gemini_cancel stops it.
-- If there is a next_offset, call gemini_job with job_id and that offset for the rest.
-- An error says what to do next. If it names a setting, only the user can change that. gemini_status shows the set-up.`
-
 // NewServer returns an MCP server that offers the tools that s enables.
 func NewServer(s *Services) *mcp.Server {
+	offered := s.table()
 	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}
 	capabilities.AddExtension(tasksExtension, nil)
 	server := mcp.NewServer(
 		&mcp.Implementation{Name: "gemini-bridge", Version: s.Version},
-		&mcp.ServerOptions{Instructions: instructions, Capabilities: capabilities},
+		&mcp.ServerOptions{Instructions: instructions(offered), Capabilities: capabilities},
 	)
-	for _, t := range s.table() {
+	for _, t := range offered {
 		server.AddTool(t.describe(), s.handler(t))
 	}
 	s.serveTasks(server)
