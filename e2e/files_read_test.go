@@ -107,6 +107,8 @@ func TestFilesReadAsSaved(t *testing.T) {
 		equal(t, br.ok("ReadFile", args{"path": "a.txt"}).Text, text)
 		equal(t, br.ok("SearchText", args{"path": "a.txt", "pattern": "^café$|st$"}).Text, `[{"line":1,"text":"café"},{"line":2,"text":"last"}]`)
 	}
+	b.write("a.txt", "one\rtwo\r")
+	equal(t, br.ok("SearchText", args{"path": "a.txt", "pattern": "^two$"}).Text, `[{"line":2,"text":"two"}]`)
 	b.write("long.txt", strings.Repeat("é filler\n", 50_000)+strings.Repeat("é", 100_000)+"\nneedle")
 	equal(t, br.ok("SearchText", args{"path": "long.txt", "pattern": "ne+dle"}).Text, `[{"line":50002,"text":"needle"}]`)
 }

@@ -44,6 +44,7 @@ func TestFilesEditKeepsEveryOtherByte(t *testing.T) {
 		{"a\r\nb\r\nc", "a\nb", "x\ny\r\nz", "x\r\ny\r\nz\r\nc"},
 		{"a\r\nb\r\nc", "\r\n", "\n", "a\nb\nc"},
 		{"a\nb\r\na\r\nb\n\n", "a\nb", "x", "x\r\nx\n\n"},
+		{"a\rb\rc", "a\nb", "x\ny", "x\ry\rc"},
 		{"caf\xE9 b\r\n\xFF", "b", "x", "caf\xE9 x\r\n\xFF"},
 		{"\uFEFFa b", "a", "é", "\uFEFFé b"},
 		{markedUTF16("é\r\nb"), "é\nb", "ü\nx", markedUTF16("ü\r\nx")},

@@ -97,7 +97,7 @@ func Tools[T any](c *Config) (map[string]T, error) {
 		}
 	} else if wrong, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := wrong.Position()
-		return nil, fmt.Errorf("%s:%d: this value has the wrong type (%w). See the declared tools in docs/configuration.md", c.File, line, err)
+		return nil, fmt.Errorf("%s:%d: this value has the wrong type. Text goes in quotes, a list in [brackets] and a parameter in {braces}; a number, true and false stand bare", c.File, line)
 	} else if err != nil {
 		return nil, c.locate(err)
 	}

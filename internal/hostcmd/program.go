@@ -15,20 +15,28 @@ import (
 
 // command finds a program and builds its environment. Neither it nor the PATH
 // that it gets leads into a root, where a caller can rewrite what would run.
-// Roots can grow, so nothing is remembered.
 func (s *Service) command(program string) (proc.Command, error) {
-	onPath := s.opts.Env.Path()
-	outside := slices.DeleteFunc(slices.Clone(onPath), s.isShared)
-	path, err := s.find(program, onPath)
+	path, err := s.find(program)
 	if err == nil {
 		err = checkNative(path, runtime.GOOS)
 	}
 	// Off PATH, a program's interpreter is usually beside it.
-	env := s.opts.Env.Minimal().WithPath(append(outside, filepath.Dir(path))).With(unattended)
+	env := s.opts.Env.Minimal().WithPath(append(s.pathOutsideRoots(), filepath.Dir(path))).With(unattended)
 	return proc.Command{Path: path, Env: env}, err
 }
 
-func (s *Service) find(program string, onPath []string) (string, error) {
+// pathOutsideRoots is remembered while the roots stay the same: under WSL, PATH
+// holds dozens of folders that are slow to look at.
+func (s *Service) pathOutsideRoots() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if roots := s.opts.Workspace.Roots(); s.outside == nil || !slices.Equal(roots, s.roots) {
+		s.roots, s.outside = roots, slices.DeleteFunc(s.opts.Env.Path(), s.isShared)
+	}
+	return slices.Clone(s.outside)
+}
+
+func (s *Service) find(program string) (string, error) {
 	var shared string
 	search := func(name string, dirs []string) string {
 		for _, dir := range dirs {
@@ -43,7 +51,7 @@ func (s *Service) find(program string, onPath []string) (string, error) {
 	var path string
 	if named := workspace.ExpandHome(program, s.opts.Home); filepath.IsAbs(named) {
 		path = search(filepath.Base(named), []string{filepath.Dir(named)})
-	} else if path = search(program, onPath); path == "" {
+	} else if path = search(program, s.opts.Env.Path()); path == "" {
 		path = search(program, s.usualDirs())
 	}
 	switch {

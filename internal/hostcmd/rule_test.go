@@ -48,7 +48,8 @@ func TestMatch(t *testing.T) {
 	} {
 		words := strings.Fields(line)
 		_, err := match(allow, words[0], words[1:])
-		if allowed != (err == nil) || !allowed && !(fault.Is(err, fault.Denied) && strings.Contains(err.Error(), "--allow")) {
+		refused := fault.Is(err, fault.Denied) && strings.Contains(err.Error(), "--allow")
+		if allowed != (err == nil) || allowed == refused {
 			t.Errorf("%s: want allowed to be %t, got: %v", line, allowed, err)
 		}
 	}
@@ -108,7 +109,7 @@ func FuzzParseRule(f *testing.F) {
 }
 
 func TestWindowsScriptsAreRefused(t *testing.T) {
-	for name, runs := range map[string]bool{"git.exe": true, "GIT.EXE": true, "npm.cmd": false, "x.BAT": false, "x.cmd. ": false, "x.ps1": false} {
+	for name, runs := range map[string]bool{"git.exe": true, "GIT.EXE": true, "npm.cmd": false, "x.BAT": false, "x.cmd.": false, "x.ps1": false} {
 		if err := checkNative(name, "windows"); runs != (err == nil) {
 			t.Errorf("%s: got %v", name, err)
 		}

@@ -15,7 +15,7 @@ type execArguments struct {
 	Args     []string `json:"args,omitempty" jsonschema:"One item for each argument, the fixed ones included."`
 	Cwd      string   `json:"cwd,omitempty" jsonschema:"Folder to run in. Default: the first shared folder."`
 	Stdin    string   `json:"stdin,omitempty" jsonschema:"Text for its standard input."`
-	TimeoutS float64  `json:"timeout_s,omitempty" jsonschema:"Time limit in seconds. Default: 30."`
+	TimeoutS float64  `json:"timeout_s,omitempty" jsonschema:"Time limit in seconds. Default: 30, unless the user set another."`
 }
 
 func execTool(rules []hostcmd.Rule) tool {

@@ -13,7 +13,7 @@ import (
 type shellArguments struct {
 	Cmd      string  `json:"cmd" jsonschema:"The command line."`
 	Cwd      string  `json:"cwd,omitempty" jsonschema:"Folder to start in. Default: the first shared folder."`
-	TimeoutS float64 `json:"timeout_s,omitempty" jsonschema:"Time limit in seconds. Default: 120."`
+	TimeoutS float64 `json:"timeout_s,omitempty" jsonschema:"Time limit in seconds. Default: 120, unless the user set another."`
 }
 
 type shellReport struct {

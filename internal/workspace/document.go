@@ -37,9 +37,9 @@ func (p Path) readDocument(typed string) (document, error) {
 	switch {
 	case errors.Is(err, ErrBinary):
 		return document{}, p.notText(err)
-	case err != nil && strings.ContainsFunc(typed, func(r rune) bool { return r >= utf8.RuneSelf }):
+	case errors.Is(err, ErrEncoding) && strings.ContainsFunc(typed, func(r rune) bool { return r >= utf8.RuneSelf }):
 		return document{}, fault.New(fault.Invalid, "%s is %w, so only ASCII can be found in it or written to it", p, err)
-	case err != nil:
+	case errors.Is(err, ErrEncoding):
 		return document{text: string(content)}, nil
 	case text == string(content):
 		return document{text: text}, nil

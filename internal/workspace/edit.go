@@ -15,7 +15,7 @@ const maxEditSize = 64 << 20
 // and returns how many there were. With none it writes nothing.
 //
 // Every other byte stays as it is. Unless find holds a carriage return, a line
-// break in it matches either kind, and those in with become the file's usual kind.
+// break in it matches the file's, and those in with become the file's usual kind.
 func (p Path) Replace(find, with string, count int) (replaced int, err error) {
 	switch {
 	case find == "":
@@ -53,6 +53,9 @@ func replaceText(text, find, with string, count int) (edited string, replaced in
 	searched := text
 	if !strings.Contains(find, "\r") {
 		searched, with = strings.ReplaceAll(text, "\r\n", "\n"), withBreaksOf(text, with)
+		if lineBreakOf(text) == "\r" {
+			find = withBreaksOf(text, find)
+		}
 	}
 	if replaced = strings.Count(searched, find); count > 0 {
 		replaced = min(replaced, count)
@@ -88,10 +91,23 @@ func replaceText(text, find, with string, count int) (edited string, replaced in
 	return out.String(), replaced, nil
 }
 
-// withBreaksOf gives addition CRLF line breaks if most of those in text are.
+// withBreaksOf gives addition the kind of line break that text has.
 func withBreaksOf(text, addition string) string {
-	if !strings.Contains(addition, "\n") || 2*strings.Count(text, "\r\n") <= strings.Count(text, "\n") {
+	usual := lineBreakOf(text)
+	if usual == "\n" {
 		return addition
 	}
-	return strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(addition)
+	return strings.NewReplacer("\r\n", usual, "\n", usual).Replace(addition)
+}
+
+// lineBreakOf returns the line break that text mostly has. A lone carriage
+// return counts only where there is no other kind.
+func lineBreakOf(text string) string {
+	switch feeds := strings.Count(text, "\n"); {
+	case feeds == 0 && strings.Contains(text, "\r"):
+		return "\r"
+	case 2*strings.Count(text, "\r\n") > feeds:
+		return "\r\n"
+	}
+	return "\n"
 }

@@ -15,7 +15,11 @@ func checkReplaceText(t *testing.T, text, find string, count int) {
 		return
 	}
 	pattern := regexp.QuoteMeta(find)
-	if !strings.Contains(find, "\r") {
+	switch {
+	case strings.Contains(find, "\r"):
+	case !strings.Contains(text, "\n"):
+		pattern = strings.ReplaceAll(pattern, "\n", `\r`)
+	default:
 		pattern = strings.ReplaceAll(pattern, "\n", `\r?\n`)
 	}
 	parts := regexp.MustCompile(pattern).Split(text, -1)

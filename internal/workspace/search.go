@@ -109,6 +109,7 @@ func (s *searcher) searchFile(ctx context.Context, p Path) error {
 		return err
 	}
 	defer file.Close()
+	lineFeed := []byte("\n")
 	blocks := bufio.NewScanner(transform.NewReader(file, decoder()))
 	blocks.Buffer(s.buffer, maxLineSize)
 	blocks.Split(wholeLines)
@@ -120,13 +121,16 @@ func (s *searcher) searchFile(ctx context.Context, p Path) error {
 		if err := checkText(block); err != nil {
 			return p.notText(err)
 		}
+		if bytes.IndexByte(block, '\r') >= 0 {
+			block = bytes.ReplaceAll(bytes.ReplaceAll(block, []byte("\r\n"), lineFeed), []byte("\r"), lineFeed)
+		}
 		if !bytes.Contains(block, s.needle) {
-			number += bytes.Count(block, []byte("\n"))
+			number += bytes.Count(block, lineFeed)
 			continue
 		}
 		for line := range bytes.Lines(block) {
 			number++
-			line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+			line = bytes.TrimSuffix(line, lineFeed)
 			if bytes.Contains(line, s.needle) && s.pattern.Match(line) && !s.Found(p, number, line) {
 				return fs.SkipAll
 			}
