@@ -3,6 +3,7 @@ module gemini-bridge
 go 1.26.8
 
 require (
+	code.dny.dev/ssrf v0.3.0
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/bmatcuk/doublestar/v4 v4.10.9
 	github.com/coder/acp-go-sdk v0.20.0

@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"context"
+	"regexp"
 	"strings"
 
 	"gemini-bridge/internal/fault"
@@ -30,4 +31,26 @@ func (s *Service) subcommand(ctx context.Context, dir workspace.Path, env proc.E
 		err = fault.New(fault.TooLarge, "gemini %s printed over %d MB. Run it in a terminal to see why", args[0], maxSubcommandOutput>>20)
 	}
 	return printed{out.ExitCode, strings.TrimSpace(string(out.Stdout.Kept) + string(out.Stderr.Kept))}, err
+}
+
+// failure quotes only the last line, which is where the CLI says why it gave up.
+func (p printed) failure(subcommand string) error {
+	last := p.text[strings.LastIndexByte(p.text, '\n')+1:]
+	return fault.New(fault.Crashed, "`gemini %s` failed with exit code %d: %s. Run it in a terminal to see more", subcommand, p.exitCode, strings.TrimSuffix(shorten(last), "."))
+}
+
+var versionLine = regexp.MustCompile(`(?m)^\d+\.\d+\.\d+\S*`)
+
+// Version asks the CLI for its version.
+func (s *Service) Version(ctx context.Context) (string, error) {
+	dir, err := s.opts.Workspace.EmptyDir()
+	if err != nil {
+		return "", err
+	}
+	out, err := s.subcommand(ctx, dir, nil, "--version")
+	version := versionLine.FindString(out.text)
+	if err == nil && version == "" {
+		err = out.failure("--version")
+	}
+	return version, err
 }

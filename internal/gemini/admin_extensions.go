@@ -1,10 +1,14 @@
 package gemini
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gemini-bridge/internal/fault"
@@ -67,4 +71,47 @@ func (s *Service) extensionsIn(ctx context.Context, dir workspace.Path) (extensi
 		}
 	}
 	return nil, "", fault.New(fault.Crashed, "Gemini CLI gave no list of extensions (exit code %d). Run `gemini extensions list` in a terminal to see why", out.exitCode)
+}
+
+// unloadable finds the folder in the CLI's warnings about an extension that it left out.
+var unloadable = regexp.MustCompile(`Skipping extension in (.+?): |Failed to load extension (\S.*?)\. (?:The|This|Extensions) `)
+
+// DescribeExtensions lists the extensions as they apply to the default folder.
+// It gives no command and no value, since any of them may hold a secret.
+func (s *Service) DescribeExtensions(ctx context.Context) (string, error) {
+	dir, err := s.opts.Workspace.Dir("")
+	if err != nil {
+		return "", err
+	}
+	extensions, warnings, err := s.extensionsIn(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	var lines []string
+	for _, extension := range extensions {
+		lines = append(lines, extension.describe()...)
+	}
+	for _, match := range unloadable.FindAllStringSubmatch(warnings, -1) {
+		lines = append(lines, fmt.Sprintf("Not loaded: %s. Run `gemini extensions list` in a terminal to see why.", match[1]+match[2]))
+	}
+	return cmp.Or(strings.Join(lines, "\n"), "No extensions are installed."), nil
+}
+
+func (e Extension) describe() []string {
+	state := "disabled"
+	if e.Active {
+		state = "enabled"
+	}
+	lines := []string{fmt.Sprintf("%s (%s): %s", e.Name, e.Version, state), "  path: " + e.Path}
+	for _, name := range slices.Sorted(maps.Keys(e.Servers)) {
+		lines = append(lines, "  MCP server: "+name)
+	}
+	for _, setting := range e.Settings {
+		if setting.Value == "" {
+			lines = append(lines, "  "+setting.Variable+": not set")
+		} else {
+			lines = append(lines, "  "+setting.Variable+": set")
+		}
+	}
+	return lines
 }

@@ -1,0 +1,82 @@
+package gemini
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/tailscale/hujson"
+
+	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/workspace"
+)
+
+// serverList is a settings file, with its comments and spacing, for editing its MCP servers.
+type serverList struct {
+	path    string
+	file    hujson.Value
+	members []hujson.ObjectMember // part of file
+}
+
+// readServerList takes a missing file for an empty one.
+func readServerList(path string) (*serverList, error) {
+	list := &serverList{path: path}
+	text, err := workspace.ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return list, nil
+	}
+	if err == nil {
+		list.file, err = hujson.Parse([]byte(strings.TrimSuffix(text, "\n") + "\n")) // A comment may end the file.
+	}
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "cannot read Gemini's %s: %w. Correct that file", path, err)
+	}
+	if servers := list.file.Find("/mcpServers"); servers != nil {
+		if object, ok := servers.Value.(*hujson.Object); ok {
+			list.members = object.Members
+		}
+	}
+	return list, nil
+}
+
+// entry returns nil if no server has that name.
+func (l *serverList) entry(name string) *hujson.Value {
+	for i := range l.members {
+		if l.name(i) == name {
+			return &l.members[i].Value
+		}
+	}
+	return nil
+}
+
+func (l *serverList) name(i int) string {
+	literal, _ := l.members[i].Name.Value.(hujson.Literal)
+	return literal.String()
+}
+
+// mend saves the file with each server as it was before, but for the named one, which becomes server.
+func (l *serverList) mend(before *serverList, name string, server *Server) error {
+	for i := range l.members {
+		if old := before.entry(l.name(i)); old != nil {
+			l.members[i].Value.Value = old.Value
+		}
+	}
+	if server != nil {
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("    ", "  ") // as the CLI indents at this depth
+		encodeErr := encoder.Encode(server)
+		entry, err := hujson.Parse(text.Bytes())
+		if err = errors.Join(encodeErr, err); err != nil {
+			return err
+		}
+		l.entry(name).Value = entry.Value
+	}
+	if err := workspace.WriteAtomic(l.path, l.file.Pack(), 0o600); err != nil {
+		return fault.New(fault.Unavailable, "cannot finish the change to %s: %w. Check the servers in that file, and try again", l.path, err)
+	}
+	return nil
+}
