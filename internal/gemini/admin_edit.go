@@ -7,9 +7,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/gofrs/flock"
 
@@ -52,8 +53,13 @@ func (s Server) check() error {
 	return nil
 }
 
-// serverName cannot be taken for a flag.
-var serverName = regexp.MustCompile(`^[\pL\pN@][\pL\pN@_./: -]{0,199}$`)
+// isServerName refuses what the CLI would take for a flag or, as it does a last
+// word of "help", for a command.
+func isServerName(name string) bool {
+	first, _ := utf8.DecodeRuneInString(name)
+	return (unicode.IsLetter(first) || unicode.IsDigit(first) || first == '@') &&
+		name != "help" && len(name) <= 200 && !strings.ContainsFunc(name, unicode.IsControl)
+}
 
 // AddServer saves a server under name, in place of any that has it, and says
 // what it did. It starts nothing, but Gemini will, so it needs full access.
@@ -75,6 +81,9 @@ func (s *Service) RemoveServer(ctx context.Context, scope SettingsScope, name st
 	}
 	return fmt.Sprintf("MCP server %q removed from %s settings.", name, scope), nil
 }
+
+// placeholderCommand is what the CLI saves, until [serverList.mend] replaces it.
+const placeholderCommand = "gemini-bridge-has-not-finished-adding-this"
 
 // editServers sets the entry of that name or, for nil, removes it.
 //
@@ -99,7 +108,7 @@ func (s *Service) editServers(ctx context.Context, scope SettingsScope, name str
 		return false, err
 	}
 	existed = before.entry(name) != nil
-	args := []string{"mcp", "add", "--scope=" + string(scope), name, "gemini-bridge-has-not-finished-adding-this"}
+	args := []string{"mcp", "add", "--scope=" + string(scope), name, placeholderCommand}
 	if server == nil {
 		if !existed {
 			return false, fault.New(fault.Invalid, "there is no MCP server %q in %s settings. gemini_mcp_list shows each server's scope", name, scope)
@@ -115,7 +124,7 @@ func (s *Service) editServers(ctx context.Context, scope SettingsScope, name str
 	}
 	done := after.entry(name) == nil
 	if server != nil {
-		done = after.entry(name) != nil && strings.Contains(after.entry(name).String(), args[len(args)-1])
+		done = after.entry(name) != nil && strings.Contains(after.entry(name).String(), placeholderCommand)
 	}
 	if done {
 		return existed, after.mend(before, name, server)
@@ -127,9 +136,8 @@ func (s *Service) checkServerEdit(scope SettingsScope, name string, server *Serv
 	if err := s.opts.MaxAccess.Require(workspace.Full); err != nil {
 		return files, err
 	}
-	// The CLI takes a last word of "help" for a command.
-	if !serverName.MatchString(name) || name == "help" {
-		return files, fault.New(fault.Invalid, "%.200q cannot be a server's name. Use letters, digits, - and _, and start with a letter", name)
+	if !isServerName(name) {
+		return files, fault.New(fault.Invalid, "%.200q cannot be a server's name. Choose another, of up to 200 bytes, that starts with a letter or a digit", name)
 	}
 	if server != nil {
 		if err := server.check(); err != nil {

@@ -74,7 +74,7 @@ func (s *Service) extensionsIn(ctx context.Context, dir workspace.Path) (extensi
 }
 
 // unloadable finds the folder in the CLI's warnings about an extension that it left out.
-var unloadable = regexp.MustCompile(`Skipping extension in (.+?): |Failed to load extension (\S.*?)\. (?:The|This|Extensions) `)
+var unloadable = regexp.MustCompile(`(?m)^Warning: Skipping extension in (.+?): |^Failed to load extension (.+?)\. (?:The|This|Extensions) `)
 
 // DescribeExtensions lists the extensions as they apply to the default folder.
 // It gives no command and no value, since any of them may hold a secret.
