@@ -75,7 +75,7 @@ func (f *Fetcher) Get(ctx context.Context, address string, limit time.Duration) 
 }
 
 // GetAll fetches several pages at once, all within one time limit, and returns
-// them in order. The first failure ends it.
+// them in order. The first failure, or empty page, ends it.
 func (f *Fetcher) GetAll(ctx context.Context, addresses []string, limit time.Duration) ([]Page, error) {
 	if len(addresses) > maxPages {
 		return nil, fault.New(fault.TooLarge, "there are %d web addresses, and the limit is %d. Send fewer at once", len(addresses), maxPages)
@@ -88,8 +88,11 @@ func (f *Fetcher) GetAll(ctx context.Context, addresses []string, limit time.Dur
 	var total atomic.Int64
 	for i, address := range addresses {
 		group.Go(func() (err error) {
-			pages[i], err = f.Get(ctx, address, limit)
-			if err == nil && total.Add(int64(len(pages[i].Content))) > maxAllBytes {
+			switch pages[i], err = f.Get(ctx, address, limit); {
+			case err != nil:
+			case len(pages[i].Content) == 0:
+				err = fault.New(fault.Invalid, "%.200s is empty, or needs scripts to show its text. Choose a different page", pages[i].URL)
+			case total.Add(int64(len(pages[i].Content))) > maxAllBytes:
 				err = fault.New(fault.TooLarge, "the pages hold over %d MB, which is the limit. Send fewer at once", maxAllBytes/1_000_000)
 			}
 			return err

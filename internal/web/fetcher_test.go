@@ -101,6 +101,8 @@ func TestLimits(t *testing.T) {
 		case "/stalled":
 			_ = http.NewResponseController(w).Flush()
 			<-r.Context().Done()
+		case "/app":
+			_, _ = io.WriteString(w, "<html><script>render()</script>")
 		case "/large":
 			_, _ = w.Write(make([]byte, maxAllBytes/2+1))
 		default:
@@ -121,6 +123,8 @@ func TestLimits(t *testing.T) {
 	wantFailure(t, err, fault.Timeout, "50ms")
 	_, err = f.GetAll(t.Context(), []string{site + "/large", site + "/large"}, time.Minute)
 	wantFailure(t, err, fault.TooLarge, "20 MB")
+	_, err = f.GetAll(t.Context(), []string{site + "/app"}, time.Minute)
+	wantFailure(t, err, fault.Invalid, "needs scripts")
 	_, err = f.GetAll(t.Context(), slices.Repeat([]string{site}, maxPages+1), time.Minute)
 	wantFailure(t, err, fault.TooLarge, "limit is 20")
 	_, err = f.GetAll(t.Context(), []string{site + "/stalled", site + "/busy"}, time.Minute)
