@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/job"
 	"gemini-bridge/internal/proc"
+	"gemini-bridge/internal/testbed"
 	"gemini-bridge/internal/tools"
 )
 
@@ -142,4 +144,20 @@ func TestVersionIsTheSameEverywhere(t *testing.T) {
 		equal(t, stdout, start+version+"\n")
 		equal(t, exitCode, 0)
 	}
+}
+
+func TestCallStopsAHostCommandOnInterrupt(t *testing.T) {
+	b := newBed(t)
+	var output proc.Tail
+	cmd := b.Command(binary, "call", "--allow", "sleep", "shell_exec", "command=sleep", "args=600", "timeout_s=600")
+	cmd.Stdout, cmd.Stderr = &output, &output
+	must(t, cmd.Start())
+	eventually(t, "the command", func() bool {
+		return slices.ContainsFunc(b.Processes(), func(p testbed.Process) bool { return strings.Contains(p.Command, "sleep 600") })
+	})
+	must(t, cmd.Process.Signal(os.Interrupt))
+	_ = cmd.Wait()
+	equal(t, cmd.ProcessState.ExitCode(), 130)
+	equal(t, output.String(), "")
+	eventually(t, "every process to end", func() bool { return len(b.Processes()) == 0 })
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -202,4 +203,13 @@ func TestHTTPWithTLS(t *testing.T) {
 		equal(t, httpStatus(t, lender.Client(), url, httpInitialize, httpHeaders{"Authorization": "Bearer short", "Host": host}), want)
 	}
 	equal(t, httpStatus(t, lender.Client(), url, httpInitialize, nil), http.StatusUnauthorized)
+}
+
+func TestHTTPOutlivesItsTerminalUnderNohup(t *testing.T) {
+	b := newBed(t)
+	client, err := testbed.LaunchHTTP(t.Context(), b.Command("nohup", binary))
+	must(t, err)
+	defer client.Close()
+	must(t, client.Cmd.Process.Signal(syscall.SIGHUP))
+	equal(t, (&bridge{client, t}).ok("gemini_prompt", args{"prompt": "there?"}).Response, "echo: there?")
 }

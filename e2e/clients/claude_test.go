@@ -99,23 +99,32 @@ func (b *bed) claudePrompt(flags ...string) {
 	contains(b.t, stdout, "finished")
 }
 
-func TestClaudeCodeAfterInstall(t *testing.T) {
-	b := newBed(t)
-	m := b.newModel(ask, askSlow, draw)
-	b.useClaude(m)
-	b.run(b.Command(binary, "install", "claude-code", "--wait", "2s"))
-	b.claudePrompt()
-	b.checkTour(m)
-	b.leavesNoProcess()
+// eachClaudeTransport runs a test with the bridge registered in each way. Calls wait two seconds.
+func eachClaudeTransport(t *testing.T, plan []toolCall, test func(*bed, *model)) {
+	t.Helper()
+	t.Parallel()
+	t.Run("install", func(t *testing.T) {
+		b := newBed(t)
+		m := b.newModel(plan...)
+		b.useClaude(m)
+		b.run(b.Command(binary, "install", "claude-code", "--wait", "2s"))
+		test(b, m)
+		b.leavesNoProcess()
+	})
+	t.Run("HTTP", func(t *testing.T) {
+		b := newBed(t)
+		m := b.newModel(plan...)
+		b.useClaude(m)
+		b.run(b.claude("mcp", "add", "--scope", "user", "--transport", "http", "gemini-bridge", b.serveHTTP("--wait", "2s"), "--header", "Authorization: Bearer "+testbed.Token))
+		test(b, m)
+	})
 }
 
-func TestClaudeCodeOverHTTP(t *testing.T) {
-	b := newBed(t)
-	m := b.newModel(ask, askSlow, draw)
-	b.useClaude(m)
-	b.run(b.claude("mcp", "add", "--scope", "user", "--transport", "http", "gemini-bridge", b.serveHTTP("--wait", "2s"), "--header", "Authorization: Bearer "+testbed.Token))
-	b.claudePrompt()
-	b.checkTour(m)
+func TestClaudeCodeAsksWaitsAndSees(t *testing.T) {
+	eachClaudeTransport(t, []toolCall{ask, askSlow, draw}, func(b *bed, m *model) {
+		b.claudePrompt()
+		b.checkTour(m)
+	})
 }
 
 func TestClaudeCodeSharesItsAddedFolders(t *testing.T) {
@@ -130,24 +139,21 @@ func TestClaudeCodeSharesItsAddedFolders(t *testing.T) {
 }
 
 func TestClaudeCodeCollectsATask(t *testing.T) {
-	b := newBed(t)
-	m := b.newModel(askSlow)
-	b.useClaude(m)
-	b.run(b.Command(binary, "install", "claude-code", "--wait", "1s"))
-	// Claude Code declares the tasks extension only where it can run work in the background.
-	b.Env["CLAUDE_AUTO_BACKGROUND_TASKS"] = "1"
-	cmd := b.claude("-p", "--allowedTools", "mcp__gemini-bridge", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
-	input, err := cmd.StdinPipe()
-	must(t, err)
-	must(t, cmd.Start())
-	defer func() { _ = cmd.Process.Kill() }()
-	_, err = io.WriteString(input, `{"type":"user","message":{"role":"user","content":"go"}}`+"\n")
-	must(t, err)
+	eachClaudeTransport(t, []toolCall{askSlow}, func(b *bed, m *model) {
+		// Claude Code declares the tasks extension only where it can run work in the background.
+		b.Env["CLAUDE_AUTO_BACKGROUND_TASKS"] = "1"
+		cmd := b.claude("-p", "--allowedTools", "mcp__gemini-bridge", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+		input, err := cmd.StdinPipe()
+		must(b.t, err)
+		must(b.t, cmd.Start())
+		defer func() { _ = cmd.Process.Kill() }()
+		_, err = io.WriteString(input, `{"type":"user","message":{"role":"user","content":"go"}}`+"\n")
+		must(b.t, err)
 
-	eventually(t, "the model to hear of a task", func() bool { return strings.Contains(m.heard(), "started server-side task") })
-	m.release()
-	eventually(t, "the model to hear the answer", func() bool { return strings.Contains(m.heard(), slowAnswer) })
-	must(t, input.Close())
-	must(t, cmd.Wait())
-	b.leavesNoProcess()
+		eventually(b.t, "the model to hear of a task", func() bool { return strings.Contains(m.heard(), "started server-side task") })
+		m.release()
+		eventually(b.t, "the model to hear the answer", func() bool { return strings.Contains(m.heard(), slowAnswer) })
+		must(b.t, input.Close())
+		must(b.t, cmd.Wait())
+	})
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -31,8 +32,11 @@ func NewPatientServer(stop context.Context, s Services) *mcp.Server {
 				defer context.AfterFunc(stop, func() { _ = s.Jobs.Cancel(id) })()
 				return c.wholeResult(ctx, id)
 			}
-			if report, ok := reportIn(result); ok && report.JobID != "" && report.Status != job.Running {
+			switch report, _ := reportIn(result); {
+			case report.JobID != "" && report.Status != job.Running:
 				return c.wholeResult(ctx, report.JobID)
+			case report.Error != nil && errors.Is(report.Error, context.Canceled):
+				return nil, context.Canceled // Work that is no job has nothing to show.
 			}
 			return result, err
 		}
