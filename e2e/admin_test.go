@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -55,6 +56,32 @@ func TestAdminSavesAServerExactlyAsGiven(t *testing.T) {
 	equal(t, b.savedServers(file), map[string]args{"theirs": theirs})
 	contains(t, b.read(file), "// Shared with the team.", "// Keep this.", "${TEAM_MODEL:-flash}")
 	equal(t, b.read("~/.gemini/settings.json"), testbed.Settings)
+}
+
+func TestAdminKeepsALinkedPrivateSettingsFile(t *testing.T) {
+	b := newBed(t)
+	const file, target = "~/.gemini/settings.json", "~/dotfiles/gemini.json"
+	b.write(target, strings.Replace(testbed.Settings, `"selectedType": "gemini-api-key"`, "", 1))
+	must(t, os.Remove(b.path(file)))
+	b.link(file, "../dotfiles/gemini.json")
+	delete(b.Env, "GOOGLE_GEMINI_BASE_URL") // With it, no sign-in method would be assumed. No call here asks a model.
+	br := b.start("--toolsets", "admin", "--max-access", "full")
+	add := args{"name": "mine", "command_or_url": "server", "scope": "user"}
+
+	must(t, os.Chmod(b.path(target), 0o400))
+	br.wrappedFails("gemini_mcp_add", add, "read-only")
+	must(t, os.Chmod(b.path(target), 0o600))
+	br.wrappedOK("gemini_mcp_add", add)
+	equal(t, b.savedServers(target), map[string]args{"mine": {"command": "server"}})
+	lacks(t, b.read(target), "selectedType")
+	link, _ := os.Readlink(b.path(file))
+	equal(t, link, "../dotfiles/gemini.json")
+	info, err := os.Stat(b.path(target))
+	must(t, err)
+	equal(t, info.Mode().Perm(), 0o600)
+
+	b.write(target, "\ufeff"+testbed.Settings)
+	br.wrappedFails("gemini_mcp_add", add, b.path(file), "byte order mark")
 }
 
 func TestAdminEditsAtOnceAllLand(t *testing.T) {

@@ -13,6 +13,11 @@ import (
 // maxSubcommandOutput is far above a list of extensions, which holds the text of all their skills.
 const maxSubcommandOutput = 32 << 20
 
+// exitBadSettings is the CLI's exit code when it prints rejectedSettings, which goes on to quote the file.
+const exitBadSettings = 52
+
+var rejectedSettings = regexp.MustCompile(`(?m)^Error in (.+?\.json): `)
+
 // printed is what a subcommand of the CLI left. It may hold the user's secrets.
 type printed struct {
 	exitCode int
@@ -26,11 +31,17 @@ func (s *Service) subcommand(ctx context.Context, dir workspace.Path, env proc.E
 		return printed{}, err
 	}
 	command.Env = command.Env.With(env)
+	// No subcommand signs in, and one that saves the settings would save this too.
+	delete(command.Env, "GEMINI_CLI_AUTH_OVERRIDE")
 	out, err := s.opts.Procs.Run(ctx, command.With(args...), "", maxSubcommandOutput)
 	if err == nil && out.Stdout.Dropped+out.Stderr.Dropped > 0 {
 		err = fault.New(fault.TooLarge, "gemini %s printed over %d MB. Run it in a terminal to see why", args[0], maxSubcommandOutput>>20)
 	}
-	return printed{out.ExitCode, strings.TrimSpace(string(out.Stdout.Kept) + string(out.Stderr.Kept))}, err
+	text := strings.TrimSpace(string(out.Stdout.Kept) + string(out.Stderr.Kept))
+	if file := rejectedSettings.FindStringSubmatch(text); file != nil && out.ExitCode == exitBadSettings {
+		err = fault.New(fault.Invalid, "Gemini CLI cannot read %s. Save it as JSON in UTF-8, with no byte order mark and no trailing comma", file[1])
+	}
+	return printed{out.ExitCode, text}, err
 }
 
 // failure quotes only the last line, which is where the CLI says why it gave up.

@@ -90,8 +90,8 @@ const placeholderCommand = "gemini-bridge-has-not-finished-adding-this"
 // The CLI makes the change, so that its rules and an administrator's apply. But
 // it is given only the name, and the rest is filled in afterwards, because CLI
 // 0.72 cuts a variable at its first "=", saves the argument 1.10 as 1.1, and
-// saves every other server with its $VARIABLES expanded, keys included. This
-// also keeps secrets off a command line, which other users can read.
+// saves every other server with its $VARIABLES expanded, keys included, in a new
+// file that anyone may read. This also keeps secrets off a command line.
 func (s *Service) editServers(ctx context.Context, scope SettingsScope, name string, server *Server) (existed bool, err error) {
 	files, err := s.checkServerEdit(scope, name, server)
 	if err != nil {
@@ -106,6 +106,9 @@ func (s *Service) editServers(ctx context.Context, scope SettingsScope, name str
 	before, err := readServerList(files.paths[scope])
 	if err != nil {
 		return false, err
+	}
+	if before.mode&0o200 == 0 {
+		return false, fault.New(fault.Denied, "%s is read-only. The user can make it writable, or edit it themselves", before.path)
 	}
 	existed = before.entry(name) != nil
 	args := []string{"mcp", "add", "--scope=" + string(scope), name, placeholderCommand}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -16,13 +17,19 @@ import (
 // serverList is a settings file, with its comments and spacing, for editing its MCP servers.
 type serverList struct {
 	path    string
+	link    string // what path points to, if it is a link
+	mode    fs.FileMode
 	file    hujson.Value
 	members []hujson.ObjectMember // part of file
 }
 
-// readServerList takes a missing file for an empty one.
+// readServerList takes a missing file for an empty, private one.
 func readServerList(path string) (*serverList, error) {
-	list := &serverList{path: path}
+	list := &serverList{path: path, mode: 0o600}
+	list.link, _ = os.Readlink(path)
+	if info, err := os.Stat(path); err == nil {
+		list.mode = info.Mode().Perm()
+	}
 	text, err := workspace.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return list, nil
@@ -75,8 +82,28 @@ func (l *serverList) mend(before *serverList, name string, server *Server) error
 		}
 		l.entry(name).Value = entry.Value
 	}
-	if err := workspace.WriteAtomic(l.path, l.file.Pack(), 0o600); err != nil {
+	if err := before.restore(l.file.Pack()); err != nil {
 		return fault.New(fault.Unavailable, "cannot finish the change to %s: %w. Check the servers in that file, and try again", l.path, err)
 	}
 	return nil
+}
+
+// restore writes content with the mode and the link that the file had, both of which the CLI loses.
+func (l *serverList) restore(content []byte) error {
+	if err := os.Chmod(l.path, l.mode); err != nil {
+		return err
+	}
+	// First in place, so that expanded keys are gone even if the rest fails.
+	if err := workspace.WriteAtomic(l.path, content, l.mode); err != nil || l.link == "" {
+		return err
+	}
+	relinked := l.path + ".gemini-bridge-link"
+	if err := os.Symlink(l.link, relinked); err != nil {
+		return err
+	}
+	defer os.RemoveAll(relinked)
+	if err := workspace.WriteAtomic(relinked, content, l.mode); err != nil {
+		return err
+	}
+	return os.Rename(relinked, l.path)
 }

@@ -44,8 +44,8 @@ func (s *Service) findSettings() (files settingsFiles, err error) {
 	if home, _ := filepath.EvalSymlinks(u.home); files.dir.IsEmptyDir() || home == files.dir.String() {
 		return files, nil
 	}
-	project, err := s.opts.Workspace.Resolve(files.dir.String(), filepath.Join(".gemini", "settings.json"))
-	files.paths[ProjectSettings] = project.String()
+	files.paths[ProjectSettings] = filepath.Join(files.dir.String(), ".gemini", "settings.json")
+	_, err = s.opts.Workspace.Resolve("", files.paths[ProjectSettings]) // It may be a link out of the roots.
 	return files, err
 }
 
