@@ -36,5 +36,6 @@ func execTool(rules []hostcmd.Rule) tool {
 			programs = append(programs, rule.Program())
 		}
 	}
-	return t.choose("command", programs...)
+	t.listed = tool{schema: t.schema.CloneSchemas()}.choose("command", programs...).schema
+	return t
 }

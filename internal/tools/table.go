@@ -4,6 +4,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -88,6 +89,9 @@ type spec struct {
 type tool struct {
 	spec
 	schema *jsonschema.Schema
+	// listed, if set, is the schema that clients see. It is narrower, where a
+	// service words a refusal better than [coerce] would.
+	listed *jsonschema.Schema
 	// handle gets arguments that have been coerced to the schema and checked.
 	handle func(ctx context.Context, c *call, arguments json.RawMessage) (*mcp.CallToolResult, error)
 }
@@ -114,7 +118,7 @@ func (t tool) choose(argument string, values ...string) tool {
 
 func (t tool) describe() *mcp.Tool {
 	return &mcp.Tool{
-		Name: t.name, Title: t.title, Description: t.description, InputSchema: t.schema,
+		Name: t.name, Title: t.title, Description: t.description, InputSchema: cmp.Or(t.listed, t.schema),
 		Annotations: &mcp.ToolAnnotations{
 			ReadOnlyHint: t.readOnly, DestructiveHint: &t.destructive, IdempotentHint: t.idempotent, OpenWorldHint: &t.openWorld,
 		},

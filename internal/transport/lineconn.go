@@ -3,6 +3,7 @@ package transport
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"io"
 	"slices"
 	"sync"
@@ -113,7 +114,7 @@ func (c *lineConn) expect(messages []jsonrpc.Message, isArray bool) (refusal []b
 }
 
 func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
-	line, err := jsonrpc.EncodeMessage(message)
+	line, err := encode(message)
 	if err != nil {
 		return err
 	}
@@ -132,6 +133,18 @@ func (c *lineConn) Write(_ context.Context, message jsonrpc.Message) error {
 	defer c.mu.Unlock()
 	c.writes--
 	return err
+}
+
+// encode spares a result, which the SDK has just encoded, another scan.
+func encode(message jsonrpc.Message) ([]byte, error) {
+	response, ok := message.(*jsonrpc.Response)
+	if !ok || response.Error != nil || len(response.Result) == 0 {
+		return jsonrpc.EncodeMessage(message)
+	}
+	id, err := json.Marshal(response.ID.Raw())
+	// With room for the line break.
+	line := slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"result":`), response.Result, []byte("}\n"))
+	return line[:len(line)-1], err
 }
 
 // answer returns the line to send, or nil while other answers are missing.
