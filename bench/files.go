@@ -111,7 +111,6 @@ func (t tree) measureCapped(r *rig) error {
 }
 
 func (t tree) operations() []fileOperation {
-	type args = testbed.Args
 	const quick = 300
 	whole := max(3, 20_000/t.files)
 	last := filepath.Base(t.file(t.files - 1))

@@ -20,6 +20,7 @@ var sections = []struct {
 }{
 	{"bridges", benchBridges},
 	{"work", benchWork},
+	{"tools", benchTools},
 	{"images", benchImages},
 	{"files", benchFiles},
 	{"commands", benchCommands},

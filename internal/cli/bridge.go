@@ -62,9 +62,12 @@ func (b *bridge) newWorkspace() (*workspace.Workspace, error) {
 	if launchDir, err := os.Getwd(); len(roots) == 0 && err == nil && workspace.IsProjectDir(launchDir, b.home) {
 		roots = []string{launchDir}
 	}
+	// What the next launch would obey is as private as what this one does.
+	defaultFile, _ := config.DefaultFile()
+	self, _ := os.Executable()
 	return workspace.New(workspace.Options{
 		Roots: roots, Home: b.home, Empty: filepath.Join(b.config.StateDir, "empty"),
-		Private: []string{b.config.File, b.config.StateDir, b.config.TLSKey},
+		Private: []string{b.config.File, defaultFile, self, b.config.StateDir, b.config.TLSKey},
 		Procs:   b.procs, Env: b.env,
 	})
 }

@@ -34,7 +34,8 @@ func serveCommand(s *settings) *cobra.Command {
 				return err
 			}
 			defer b.close()
-			if s.HTTP != "" {
+			// Clients launch the bare command, and must get stdio whatever the settings file holds.
+			if s.HTTP != "" && (cmd.HasParent() || s.Origin("http") == "--http") {
 				return b.serveHTTP(cmd)
 			}
 			return b.serveStdio(cmd)

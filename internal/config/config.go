@@ -132,7 +132,8 @@ func (c *Config) normalize() {
 	}
 }
 
-func defaultFile() (string, error) {
+// DefaultFile returns the settings file that is read when none is named.
+func DefaultFile() (string, error) {
 	dir, err := os.UserConfigDir()
 	if err == nil && !filepath.IsAbs(dir) {
 		// It would start at the launch folder, and no project may supply settings.

@@ -30,7 +30,7 @@ func scratchHome(t *testing.T) string {
 // load writes the default settings file, and loads with these arguments.
 func load(t *testing.T, file string, args ...string) (*Config, error) {
 	t.Helper()
-	path, _ := defaultFile()
+	path, _ := DefaultFile()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
 	}

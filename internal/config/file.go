@@ -22,7 +22,7 @@ const toolsKey = "tools"
 func (c *Config) applyFile(flags *pflag.FlagSet) (err error) {
 	named := c.File != ""
 	if c.File, err = absolute(c.File); !named {
-		c.File, err = defaultFile()
+		c.File, err = DefaultFile()
 	}
 	if err != nil {
 		return fmt.Errorf("%w: set it, or --config", err)

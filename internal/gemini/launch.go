@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gemini-bridge/internal/fault"
@@ -49,6 +50,9 @@ func (s *Service) newLaunch(sc scope, proxy string) (*launch, error) {
 	if sc.access != workspace.Full || !u.trusts {
 		command = command.With("--allowed-mcp-server-names=none", "--extensions=none")
 	}
+	if sc.access == workspace.Full {
+		command.Env = command.Env.WithPath(append(s.opts.Env.Path(), command.Env.Path()...)) // Commands run as they would for the user.
+	}
 	if proxy != "" {
 		command.Env["HTTPS_PROXY"] = proxy
 	}
@@ -92,11 +96,14 @@ func (s *Service) command(dir string) (proc.Command, *user, error) {
 	if u.settings.Security.Auth.SelectedType == "" && env["GOOGLE_GEMINI_BASE_URL"] == "" {
 		env["GEMINI_CLI_AUTH_OVERRIDE"] = signInWithKey
 	}
+	// The CLI runs git and grep from PATH, which an active virtual environment leads
+	// into the project. So the project's folders come last.
+	var path []string
 	if program.node != "" {
-		env = env.WithPath(append([]string{filepath.Dir(program.node)}, env.Path()...))
+		path = []string{filepath.Dir(program.node)}
 	}
 	command := program.command
-	command.Dir, command.Env = dir, env
+	command.Dir, command.Env = dir, env.WithPath(slices.Concat(path, s.opts.Workspace.ProgramDirs(), env.Path()))
 	return command, u, nil
 }
 

@@ -131,7 +131,7 @@ func (s *Service) resolveScope(req Request, past conversation) (sc scope, err er
 		return sc, fault.New(fault.Invalid, "session %s belongs to %s, and cannot move to %s. Leave out cwd, or start a new conversation", req.SessionID, past.Dir, sc.dir)
 	}
 	if sc.dir.IsEmptyDir() && req.Access == workspace.Edit {
-		return sc, fault.New(fault.Denied, "there is no folder to edit: this conversation has none. Start a new one with cwd, in a folder shared with --root DIR")
+		return sc, fault.New(fault.Denied, "there is nothing to edit: this conversation is %w. Start a new one with cwd, in a folder shared with --root DIR", workspace.ErrOutside)
 	}
 
 	include := req.IncludeDirs

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -21,26 +20,15 @@ func (s *Service) command(program string) (proc.Command, error) {
 		err = checkNative(path, runtime.GOOS)
 	}
 	// Off PATH, a program's interpreter is usually beside it.
-	env := s.opts.Env.Minimal().WithPath(append(s.pathOutsideRoots(), filepath.Dir(path))).With(unattended)
+	env := s.opts.Env.Minimal().WithPath(append(s.opts.Workspace.ProgramDirs(), filepath.Dir(path))).With(unattended)
 	return proc.Command{Path: path, Env: env}, err
-}
-
-// pathOutsideRoots is remembered while the roots stay the same: under WSL, PATH
-// holds dozens of folders that are slow to look at.
-func (s *Service) pathOutsideRoots() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if roots := s.opts.Workspace.Roots(); s.outside == nil || !slices.Equal(roots, s.roots) {
-		s.roots, s.outside = roots, slices.DeleteFunc(s.opts.Env.Path(), s.isShared)
-	}
-	return slices.Clone(s.outside)
 }
 
 func (s *Service) find(program string) (string, error) {
 	var shared string
 	search := func(name string, dirs []string) string {
 		for _, dir := range dirs {
-			if path, found := proc.Find(name, []string{dir}); found && !s.isShared(dir) && !s.isShared(path) {
+			if path, found := proc.Find(name, []string{dir}); found && !s.opts.Workspace.Shares(dir) && !s.opts.Workspace.Shares(path) {
 				return path
 			} else if found {
 				shared = path
@@ -61,11 +49,6 @@ func (s *Service) find(program string) (string, error) {
 		return "", fault.New(fault.Denied, "%s is in a shared folder, or links into one, where a caller could rewrite it. Install it elsewhere, or share less with --root", shared)
 	}
 	return "", fault.New(fault.NotInstalled, "the program %s was not found. Install it, or give its whole path in the settings", program)
-}
-
-func (s *Service) isShared(path string) bool {
-	_, err := s.opts.Workspace.Resolve("", path)
-	return err == nil
 }
 
 // checkNative refuses what Windows would hand to cmd.exe, which reads & and %

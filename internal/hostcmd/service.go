@@ -46,9 +46,6 @@ type Service struct {
 	opts Options
 	// usualDirs are where to look for a program that is not on PATH.
 	usualDirs func() []string
-
-	mu             sync.Mutex
-	outside, roots []string // the folders of PATH that are outside those roots
 }
 
 // New returns a Service. It looks for no program until one is needed.

@@ -17,9 +17,9 @@ import (
 	"gemini-bridge/internal/workspace"
 )
 
-// How long and how much the folder keeps.
 const (
-	maxAge      = 7 * 24 * time.Hour
+	// Retention is how long a job's record is kept, unless the folder passes maxBytes first.
+	Retention   = 7 * 24 * time.Hour
 	maxBytes    = 200 << 20
 	expireEvery = time.Minute
 )
@@ -93,7 +93,7 @@ func (s *store[T]) read(id string) (record Record[T], err error) {
 		content, err = os.ReadFile(s.path(id, recordFile))
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return record, fault.New(fault.Invalid, "there is no job %q. Records expire after %d days; gemini_job with no arguments lists recent ones", id, maxAge/(24*time.Hour))
+		return record, fault.New(fault.Invalid, "there is no job %q. Records expire after %d days; gemini_job with no arguments lists recent ones", id, Retention/(24*time.Hour))
 	} else if err != nil {
 		return record, err
 	}
@@ -141,7 +141,7 @@ func (s *store[T]) expireNowAndThen() {
 	}
 	s.mu.Unlock()
 	if due {
-		workspace.Expire(s.dir, maxAge, maxBytes, s.isInUse)
+		workspace.Expire(s.dir, Retention, maxBytes, s.isInUse)
 	}
 }
 

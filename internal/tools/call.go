@@ -18,6 +18,7 @@ import (
 type call struct {
 	*Services
 	request *mcp.CallToolRequest
+	began   time.Time
 	// entry is the call's line in the audit log. A tool adds its folder and access.
 	entry    audit.Entry
 	reported float64 // progress notifications sent
@@ -27,8 +28,7 @@ type call struct {
 // any failure, and write the audit log.
 func (s *Services) handler(t tool) mcp.ToolHandler {
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		began := time.Now()
-		c := &call{Services: s, request: request, entry: audit.Entry{Event: audit.Call, Tool: t.name}}
+		c := &call{Services: s, request: request, began: time.Now(), entry: audit.Entry{Event: audit.Call, Tool: t.name}}
 		if client := request.ClientInfo(); client != nil {
 			c.entry.Client = client.Name
 		}
@@ -41,7 +41,7 @@ func (s *Services) handler(t tool) mcp.ToolHandler {
 		default:
 			c.entry.Outcome = cmp.Or(c.entry.Outcome, string(job.Done))
 		}
-		c.entry.DurationMS = time.Since(began).Milliseconds()
+		c.entry.DurationMS = time.Since(c.began).Milliseconds()
 		s.Audit.Write(c.entry)
 		return result, nil
 	}

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -27,7 +28,7 @@ func NewPatientServer(stop context.Context, s Services) *mcp.Server {
 			working, left := watchHandover(working)
 			result, err := next(working, method, request)
 
-			c := &call{Services: &s, request: called}
+			c := &call{Services: &s, request: called, began: time.Now()}
 			if id := left.jobID; id != "" {
 				defer context.AfterFunc(stop, func() { _ = s.Jobs.Cancel(id) })()
 				return c.wholeResult(ctx, id)

@@ -3,6 +3,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/url"
 	"path/filepath"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/workspace"
 )
 
@@ -105,7 +105,7 @@ func (f *rootsFollower) askInResult(call *mcp.CallToolRequest, run func() (mcp.R
 // lacksRoot reports whether a call was refused, before any work began, for want of a root.
 func lacksRoot(result mcp.Result) bool {
 	report, ok := reportIn(result)
-	return ok && report.JobID == "" && report.Error != nil && report.Error.Kind == fault.Denied && strings.Contains(report.Error.Message, "--root")
+	return ok && report.JobID == "" && report.Error != nil && errors.Is(report.Error, workspace.ErrOutside)
 }
 
 // adopt needs f.mu. A nil answer offers nothing.

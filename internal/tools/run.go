@@ -58,8 +58,9 @@ func (c *call) runJob(ctx context.Context, timeoutS float64, wait time.Duration,
 	return r, err
 }
 
+// waitForJob counts wait from when the call came, as the client's own time limit does.
 func (c *call) waitForJob(ctx context.Context, id string, wait time.Duration) (record, error) {
-	waiting, stop := context.WithTimeout(ctx, wait)
+	waiting, stop := context.WithTimeout(ctx, wait-time.Since(c.began))
 	defer stop()
 	return c.Jobs.Wait(waiting, id, func(activity string) { c.progress(ctx, activity) })
 }

@@ -71,7 +71,13 @@ var toolsets = []struct {
 }
 
 func coreTools(s *Services) []tool {
-	return append([]tool{promptTool(), taskTool(s), searchTool(), jobTool(), cancelTool(), statusTool()}, imageTools()...)
+	prompt, task := promptTool(), taskTool(s)
+	if s.Web != nil {
+		for _, t := range []tool{prompt, task} {
+			t.schema.Properties["attachments"].Description += " Also public http(s) URLs."
+		}
+	}
+	return append([]tool{prompt, task, searchTool(), jobTool(), cancelTool(), statusTool()}, imageTools()...)
 }
 
 // spec is what a client learns of a tool, besides its arguments.

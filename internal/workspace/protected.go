@@ -48,7 +48,8 @@ func (p Path) hasProtectedName(abs string) bool {
 	}
 	below := "/" + normalize(abs[len(p.root):]) + "/"
 	within := func(name string) bool { return strings.Contains(below, "/"+name+"/") }
-	return slices.ContainsFunc(protectedNames, within) || slices.ContainsFunc(protectedPaths, within)
+	// With a file called HEAD, git may take any folder for a repository, and obey its config.
+	return strings.HasSuffix(below, "/head/") || slices.ContainsFunc(protectedNames, within) || slices.ContainsFunc(protectedPaths, within)
 }
 
 // isLinkedFromProtected reports whether a protected name in a folder above p

@@ -10,6 +10,9 @@ import (
 	"gemini-bridge/internal/fault"
 )
 
+// ErrOutside is in the chain of every refusal that another root would lift.
+var ErrOutside = errors.New("outside the shared folders")
+
 // Path is a place inside a root, with every link resolved. It need not exist.
 type Path struct {
 	w     *Workspace
@@ -41,7 +44,7 @@ func (p Path) Contains(other Path) bool { return Contains(p.abs, other.abs) }
 func (w *Workspace) Resolve(base, name string) (Path, error) {
 	roots := w.Roots()
 	if len(roots) == 0 {
-		return Path{}, fault.New(fault.Denied, "%q is out of reach: no folder is shared with gemini-bridge. Add one with --root DIR", name)
+		return Path{}, fault.New(fault.Denied, "%q is %w, since none is shared with gemini-bridge. Add one with --root DIR", name, ErrOutside)
 	}
 	if strings.ContainsRune(name, 0) {
 		return Path{}, fault.New(fault.Invalid, "%q is not a path: it holds a NUL character", name)
@@ -69,7 +72,7 @@ func (w *Workspace) Resolve(base, name string) (Path, error) {
 		}
 	}
 	if p.root == "" {
-		return Path{}, fault.New(fault.Denied, "%s is outside the shared folders (%s). Use a path inside them, or add its folder with --root", abs, strings.Join(roots, ", "))
+		return Path{}, fault.New(fault.Denied, "%s is %w (%s). Use a path inside them, or add its folder with --root", abs, ErrOutside, strings.Join(roots, ", "))
 	}
 	if named != abs {
 		p.alias = named
@@ -142,8 +145,8 @@ func fromCowork(name string, roots []string) (string, error) {
 		}
 	}
 	if len(matches) != 1 {
-		return "", fault.New(fault.Denied, "%s looks like a path inside Cowork's virtual machine, and %d of the shared folders (%s) are named %q. "+
-			"Give the path as it is on the host, and share its folder with --root", name, len(matches), strings.Join(roots, ", "), folder)
+		return "", fault.New(fault.Denied, "%s is %w (%s). It looks like a path inside Cowork's virtual machine, and %d of the shared folders are named %q. "+
+			"Give the path as it is on the host, and share its folder with --root", name, ErrOutside, strings.Join(roots, ", "), len(matches), folder)
 	}
 	return filepath.Join(matches[0], rest), nil
 }

@@ -1,18 +1,14 @@
 package workspace
 
 import (
-	"context"
 	"errors"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/proc"
 )
 
 // ErrSecret is in the chain of every refusal to touch a secret file.
@@ -84,7 +80,7 @@ func (w *Workspace) Secrets() *Secrets { return &Secrets{w: w} }
 // Check returns a refusal that wraps [ErrSecret] if p is secret.
 func (s *Secrets) Check(p Path) error {
 	if slices.ContainsFunc(s.w.opts.Private, func(private string) bool { return Contains(private, p.abs) }) {
-		return fault.New(fault.Denied, "%s is a %w: it holds the bridge's own settings or records", p, ErrSecret)
+		return fault.New(fault.Denied, "%s is a %w: it holds the bridge's own settings, records or program", p, ErrSecret)
 	}
 	for _, name := range []string{p.abs, p.alias} {
 		if name != "" && HasSecretName(name) && !s.isTracked(name) {
@@ -122,32 +118,4 @@ func (w *Workspace) trackedSecretNames(repository string) map[string]bool {
 		}
 	}
 	return tracked
-}
-
-// Git runs a git command that only reads, without the one program that a
-// repository's own config could make such a command start.
-func (w *Workspace) Git(dir string, args ...string) (proc.Output, error) {
-	const timeLimit, outputLimit = 10 * time.Second, 256 << 20
-	git, found := proc.Find("git", w.opts.Env.Path())
-	if !found || w.opts.Procs == nil {
-		return proc.Output{}, errors.New("git is not installed")
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
-	defer cancel()
-	command := proc.Command{Path: git, Args: []string{"-c", "core.fsmonitor=", "--no-pager"}, Dir: dir, Env: w.opts.Env.Minimal()}
-	return w.opts.Procs.Run(ctx, command.With(args...), "", outputLimit)
-}
-
-// RepositoryOf returns the top folder of the git repository that holds dir.
-func RepositoryOf(dir string) (top string, found bool) {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir, true
-		}
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return "", false
-		}
-		dir = parent
-	}
 }

@@ -36,6 +36,7 @@ type Workspace struct {
 
 	mu    sync.RWMutex
 	roots []string // absolute, without links
+	path  []string // see [Workspace.ProgramDirs]; nil until needed
 }
 
 // New returns a Workspace, or an error that names a root which is not a folder.
@@ -67,9 +68,28 @@ func (w *Workspace) AddRoot(dir string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !slices.Contains(w.roots, root) {
-		w.roots = append(w.roots, root)
+		w.roots, w.path = append(w.roots, root), nil
 	}
 	return nil
+}
+
+// Offer makes the roots those that the Workspace began with, followed by the
+// folders that a client offers now. It returns the folders that it left out: the
+// missing ones, and those that only the user may share (see [IsProjectDir]).
+func (w *Workspace) Offer(dirs []string) (refused []string) {
+	next := &Workspace{opts: w.opts}
+	for _, root := range w.opts.Roots {
+		_ = next.AddRoot(root) // One that has been deleted holds nothing to reach.
+	}
+	refused = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
+		return IsProjectDir(dir, w.opts.Home) && next.AddRoot(dir) == nil
+	})
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !slices.Equal(w.roots, next.roots) {
+		w.roots, w.path = next.roots, nil
+	}
+	return refused
 }
 
 // Roots returns the root folders, the default one first.
@@ -77,6 +97,30 @@ func (w *Workspace) Roots() []string {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
 	return slices.Clone(w.roots)
+}
+
+// Shares reports whether path is in a root, or links into one.
+func (w *Workspace) Shares(path string) bool {
+	_, err := w.Resolve("", path)
+	return err == nil
+}
+
+// ProgramDirs returns the folders on PATH that are outside the roots, where no
+// caller can rewrite a program. They are remembered: under WSL, PATH holds
+// dozens of folders that are slow to look at.
+func (w *Workspace) ProgramDirs() []string {
+	w.mu.RLock()
+	roots, path := w.roots, w.path
+	w.mu.RUnlock()
+	if path == nil {
+		path = slices.DeleteFunc(w.opts.Env.Path(), w.Shares)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if slices.Equal(roots, w.roots) {
+			w.path = path
+		}
+	}
+	return slices.Clone(path)
 }
 
 // ExpandHome replaces a leading "~" in name with the folder home.
@@ -117,36 +161,3 @@ func (w *Workspace) EmptyDir() (Path, error) {
 
 // IsEmptyDir reports whether p came from [Workspace.EmptyDir].
 func (p Path) IsEmptyDir() bool { return p.empty }
-
-// IsProjectDir reports whether dir may become a root without the user naming
-// it. The home folder, the folders above it and system folders may not: a
-// desktop app starts the bridge there by accident.
-func IsProjectDir(dir, home string) bool {
-	dir, err := filepath.EvalSymlinks(dir)
-	if resolved, err := filepath.EvalSymlinks(home); err == nil {
-		home = resolved
-	}
-	if err != nil || dir == filepath.Dir(dir) || Contains(dir, home) {
-		return false
-	}
-	slashed := strings.ToLower(filepath.ToSlash(dir[len(filepath.VolumeName(dir)):]))
-	if slices.Contains(sharedFolders, slashed) || strings.Contains(slashed, ".app/contents") {
-		return false
-	}
-	isUnder := func(parents ...string) bool {
-		return slices.ContainsFunc(parents, func(parent string) bool { return Contains(filepath.FromSlash(parent), filepath.FromSlash(slashed)) })
-	}
-	if isUnder(systemTrees...) {
-		return isUnder("/usr/src", "/usr/local/src")
-	}
-	return !Contains(filepath.Join(home, "AppData"), dir) || Contains(os.TempDir(), dir)
-}
-
-var (
-	// sharedFolders are not projects, though a folder inside one may be.
-	sharedFolders = []string{"/tmp", "/var", "/var/tmp", "/opt", "/home", "/users", "/mnt", "/media", "/volumes", "/private", "/private/tmp", "/private/var"}
-	systemTrees   = []string{
-		"/bin", "/sbin", "/lib", "/lib64", "/usr", "/etc", "/boot", "/dev", "/proc", "/sys", "/private/etc",
-		"/system", "/library", "/applications", "/windows", "/program files", "/program files (x86)", "/programdata",
-	}
-)
