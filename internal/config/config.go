@@ -114,6 +114,11 @@ func (c *Config) check() error {
 	for _, toolset := range c.Toolsets {
 		oneOf("toolsets", toolset, "core", "cli", "wrappers", "admin", "files", "web")
 	}
+	for _, root := range c.Roots {
+		require("root", strings.TrimSpace(root) != "", "cannot be empty: name a folder, or leave it out")
+		dir, isAccident := accidentalRoot(root)
+		require("root", !isAccident, "%q stands for %s here, which is no project folder. To share that, give its whole path", root, dir)
+	}
 	oneOf("max-access", c.MaxAccess, "read", "edit", "full")
 	oneOf("image-engine", c.ImageEngine, "auto", "api", "extension")
 	between("max-out", c.MaxOut, 100_000_000)
@@ -122,6 +127,17 @@ func (c *Config) check() error {
 	require("wait", c.Wait > 0, "must be more than 0")
 	require("idle-timeout", c.IdleTimeout > 0, "must be more than 0")
 	return errors.Join(problems...)
+}
+
+// accidentalRoot reports whether a relative root leads to a folder that is shared
+// only by name. In an app that starts the bridge in /, "." is the whole disk.
+func accidentalRoot(root string) (dir string, isAccident bool) {
+	if root == "" || filepath.IsAbs(expandHome(root)) {
+		return "", false
+	}
+	dir, _ = filepath.Abs(root)
+	info, err := os.Stat(dir)
+	return dir, err == nil && info.IsDir() && !workspace.IsProjectDir(dir, expandHome("~"))
 }
 
 // normalize makes a choice the same however it was typed.

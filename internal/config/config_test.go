@@ -161,6 +161,20 @@ func TestErrorsNameTheLine(t *testing.T) {
 	wantError(t, err, `--max-access: max-access cannot be "all"`)
 }
 
+func TestNoRootByAccident(t *testing.T) {
+	home := scratchHome(t)
+	for _, launchDir := range []string{home, string(filepath.Separator)} {
+		t.Chdir(launchDir)
+		_, err := load(t, "", "--root=")
+		wantError(t, err, "--root: root cannot be empty")
+		_, err = load(t, "", "--root=.")
+		wantError(t, err, "give its whole path")
+		mustLoad(t, "", "--root=~", "--root="+home)
+	}
+	t.Chdir(t.TempDir())
+	mustLoad(t, "", "--root=.")
+}
+
 func TestToolTables(t *testing.T) {
 	scratchHome(t)
 	type tool struct {
