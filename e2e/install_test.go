@@ -164,6 +164,7 @@ func TestInstallFitsCodex(t *testing.T) {
 	equal(t, entry.Args, []string{"--wait=9m0s"})
 	equal(t, entry.Timeout, 600)
 	equal(t, entry.EnvVars[:2], []string{"MINE", "GEMINI_API_KEY"})
+	contains(t, strings.Join(entry.EnvVars, " "), "HTTPS_PROXY", "HTTP_PROXY")
 
 	b.setUp("install", "codex", "--wait", "20m")
 	equal(t, b.clientEntry(codexFile).Timeout, 21*60)

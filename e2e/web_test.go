@@ -109,6 +109,14 @@ func TestWebFetchGivesMarkdownOrSaysWhyNot(t *testing.T) {
 	contains(t, cut["content"].(string), "# Tides\n[cut: ")
 }
 
+func TestWebUsesTheProxySavedForGemini(t *testing.T) {
+	b := newBed(t)
+	b.useWebSite()
+	b.write("~/.gemini/.env", "http_proxy="+b.Env["HTTP_PROXY"])
+	delete(b.Env, "HTTP_PROXY")
+	equal(t, webFetch(b.start("--toolsets", "web"), webSite+"/page")["content"], webPageAsMarkdown)
+}
+
 func TestWebRefusesTheMachineAlsoAfterARedirect(t *testing.T) {
 	b := newBed(t)
 	private := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the private server was reached") }))

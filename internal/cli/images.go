@@ -9,20 +9,8 @@ import (
 
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/gemini"
-	"gemini-bridge/internal/imagegen"
 	"gemini-bridge/internal/proc"
 )
-
-func (b *bridge) newImages() *imagegen.Service {
-	return imagegen.New(imagegen.Options{
-		Engine: b.config.ImageEngine, Model: b.config.ImageModel,
-		Home: b.home, OneDrive: b.env["ONEDRIVE"], StateDir: b.config.StateDir,
-		MaxAccess: b.MaxAccess, Workspace: b.Workspace, Procs: b.procs,
-		Env:             func() (proc.Env, error) { return gemini.UserEnv(b.home, b.env) },
-		SignsInToVertex: b.Gemini.SignsInToVertex,
-		FindExtension:   b.findNanoBanana,
-	})
-}
 
 // findNanoBanana is [imagegen.Options.FindExtension].
 func (b *bridge) findNanoBanana(ctx context.Context) (*proc.Command, error) {

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/segmentio/encoding/json"
-	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/oauth2"
 
 	"gemini-bridge/internal/fault"
@@ -52,19 +51,10 @@ func (s *Service) newAPI(env proc.Env) (*api, error) {
 	return &api{payer: payer, http: s.http, models: strings.TrimRight(base, "/") + "/v1beta/models/"}, nil
 }
 
-// newHTTPClient takes its proxy from the user's variables, since a desktop app
-// passes none on. It follows no redirect, which would send the key elsewhere.
-func newHTTPClient(userEnv func() (proc.Env, error)) *http.Client {
+// newHTTPClient follows no redirect, which would send the key elsewhere.
+func newHTTPClient(proxy func(*http.Request) (*url.URL, error)) *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.Proxy = func(request *http.Request) (*url.URL, error) {
-		env, err := userEnv()
-		if err != nil {
-			return nil, err
-		}
-		get := func(name string) string { return cmp.Or(env[name], env[strings.ToLower(name)]) }
-		proxies := httpproxy.Config{HTTPProxy: get("HTTP_PROXY"), HTTPSProxy: get("HTTPS_PROXY"), NoProxy: get("NO_PROXY")}
-		return proxies.ProxyFunc()(request.URL)
-	}
+	transport.Proxy = proxy
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 

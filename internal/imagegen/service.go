@@ -8,6 +8,7 @@ package imagegen
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -42,6 +43,8 @@ type Options struct {
 	// Env returns the user's variables. It is called for every request, so that
 	// a new key takes effect at once.
 	Env func() (proc.Env, error)
+	// Proxy returns the user's proxy for a request, or nil, as [http.ProxyFromEnvironment] does.
+	Proxy func(*http.Request) (*url.URL, error)
 	// SignsInToVertex reports whether Gemini CLI is set to use Vertex AI.
 	SignsInToVertex func() bool
 	// FindExtension returns the server of the NanoBanana extension, with only
@@ -65,7 +68,7 @@ type Service struct {
 func New(opts Options) *Service {
 	return &Service{
 		opts:      opts,
-		http:      newHTTPClient(opts.Env),
+		http:      newHTTPClient(opts.Proxy),
 		ledger:    &ledger{dir: filepath.Join(opts.StateDir, "images", "made")},
 		extension: extensionFinder{ask: opts.FindExtension},
 		drawing:   semaphore.NewWeighted(maxDrawing),
