@@ -119,7 +119,7 @@ func TestAdminRefusesBadEdits(t *testing.T) {
 func (b *bed) addSecretiveExtension() {
 	b.write("~/.gemini/extensions/paint/gemini-extension.json", `{"name": "paint", "version": "1.2.3",
 		"mcpServers": {"painter": {"command": "touch", "args": ["`+b.path("~/extension-ran")+`", "$PAINT_KEY"]}},
-		"settings": [{"name": "Key", "description": "", "envVar": "PAINT_KEY", "sensitive": true}, {"name": "Hue", "description": "", "envVar": "PAINT_HUE", "sensitive": "of the wrong type"}]}`)
+		"settings": [{"name": "Key", "description": "", "envVar": "PAINT_KEY", "sensitive": true}, {"name": "Hue", "description": "", "envVar": "PAINT_HUE"}]}`)
 	b.write("~/.gemini/extensions/paint/.env", "PAINT_KEY=hunter2")
 }
 
@@ -127,7 +127,9 @@ func TestAdminListsExtensionsWithoutSecrets(t *testing.T) {
 	b := newBed(t)
 	b.addSecretiveExtension()
 	b.write("~/.gemini/extensions/broken/gemini-extension.json", `{"key": hunter2}`)
+	b.write("~/.gemini/extensions/odd/gemini-extension.json", `{"name": "odd", "version": "1.0.0", "mcpServers": {"odd": {"command": "true", "env": {"OF_THE_WRONG_TYPE": 3}}}}`)
 	equal(t, b.start("--toolsets", "admin").wrappedOK("gemini_extensions_list", nil), wrappedRun{OK: true, Stdout: strings.Join([]string{
+		"odd (1.0.0): enabled", "  path: " + b.path("~/.gemini/extensions/odd"), "  MCP server: odd",
 		"paint (1.2.3): enabled", "  path: " + b.path("~/.gemini/extensions/paint"), "  MCP server: painter", "  PAINT_KEY: set", "  PAINT_HUE: not set",
 		"Not loaded: " + b.path("~/.gemini/extensions/broken") + ". Run `gemini extensions list` in a terminal to see why.",
 	}, "\n")})

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -110,6 +111,30 @@ func TestImageThroughTheExtension(t *testing.T) {
 	equal(t, []bool{b.exists("b.png"), b.exists("nanobanana-output")}, []bool{false, false})
 	left, _ := filepath.Glob(filepath.Join(b.Temp, "gemini-bridge-*"))
 	equal(t, left, nil)
+}
+
+func TestImageExtensionTakesNoProgramFromTheProject(t *testing.T) {
+	b := newImageBed(t)
+	node, err := exec.LookPath("node")
+	must(t, err)
+	b.write("~/ran", "")
+	b.hostProgram(".venv/bin/node", fmt.Sprintf(`echo "$@" >>%q; exec %q "$@"`, b.path("~/ran"), node))
+	_, err = b.InstallNanoBanana("a-key")
+	must(t, err)
+	b.start("--image-engine=extension").ok(imageTool, drawing("x", "a.png"))
+	lacks(t, b.read("~/ran"), "server.cjs")
+}
+
+func TestImageExtensionsNewKeyServesAfterAUsedUpOne(t *testing.T) {
+	b := newImageBed(t)
+	b.API.Script(fakeapi.Fail(429, "RESOURCE_EXHAUSTED", "out of quota"))
+	br := b.start("--image-engine=extension")
+	for _, key := range []string{"first-key", "second-key"} {
+		_, err := b.InstallNanoBanana(key)
+		must(t, err)
+		br.fails(imageTool, drawing("x", "a.png"), fault.Quota)
+		equal(t, b.lastRequest().Key, key)
+	}
 }
 
 func TestImageEngineSetting(t *testing.T) {

@@ -21,7 +21,7 @@ func (b *bridge) newImages() *imagegen.Service {
 		Home: b.home, OneDrive: b.env["ONEDRIVE"], StateDir: b.config.StateDir,
 		MaxAccess: b.MaxAccess, Workspace: b.Workspace, Procs: b.procs,
 		Env: b.userEnv, Proxy: b.proxy,
-		SignsInToVertex: b.Gemini.SignsInToVertex, FindExtension: b.findNanoBanana,
+		SignsInToVertex: b.Gemini.SignsInToVertex, ExtensionServer: b.Gemini.ExtensionServer,
 	})
 }
 

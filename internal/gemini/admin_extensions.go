@@ -7,58 +7,91 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/proc"
 	"gemini-bridge/internal/workspace"
 )
 
-// Extension is an installed extension of the CLI. Its Servers and Settings hold
+// extension is an installed extension of the CLI. Its Servers and Settings hold
 // the user's secrets in clear, so they must reach no result, error or log.
-type Extension struct {
-	Name     string                   `json:"name"`
-	Version  string                   `json:"version"`
-	Active   bool                     `json:"isActive"`
-	Path     string                   `json:"path"`
-	Servers  map[string]ServerCommand `json:"mcpServers"` // by name
-	Settings []ExtensionSetting       `json:"resolvedSettings"`
+type extension struct {
+	Name     string                     `json:"name"`
+	Version  string                     `json:"version"`
+	Active   bool                       `json:"isActive"`
+	Path     string                     `json:"path"`
+	Servers  map[string]extensionServer `json:"mcpServers"` // by name
+	Settings []struct {
+		Variable string `json:"envVar"`
+		Value    string `json:"value"` // "" if the user has not set it
+	} `json:"resolvedSettings"`
 }
 
-// ServerCommand starts an MCP server, with ${extensionPath} and variables
+// extensionServer starts an MCP server, with ${extensionPath} and variables
 // already replaced. Command is "" for a remote server.
-type ServerCommand struct {
-	Command string            `json:"command"`
-	Args    []string          `json:"args"`
-	Cwd     string            `json:"cwd"`
-	Env     map[string]string `json:"env"`
+type extensionServer struct {
+	Command string   `json:"command"`
+	Args    []string `json:"args"`
+	Env     proc.Env `json:"env"`
 }
 
-// ExtensionSetting is a variable that the CLI gives an extension's servers.
-type ExtensionSetting struct {
-	Variable  string `json:"envVar"`
-	Value     string `json:"value"` // "" if the user has not set it
-	Sensitive bool   `json:"sensitive"`
-}
-
-// Extensions asks the CLI for the user's extensions, which takes about a second
-// and starts none of them. It asks in an empty folder, so that no project has a
-// say in their commands or settings. Only ctx limits its time.
-func (s *Service) Extensions(ctx context.Context) ([]Extension, error) {
+// ExtensionServer returns the first local server of an enabled extension, with
+// only the variables that the extension adds, or nil if there is none.
+//
+// It asks the CLI, which takes about a second, in an empty folder, so that no
+// project has a say in the command or its settings. Only ctx limits its time.
+func (s *Service) ExtensionServer(ctx context.Context, name string) (*proc.Command, error) {
 	dir, err := s.opts.Workspace.EmptyDir()
 	if err != nil {
 		return nil, err
 	}
 	extensions, _, err := s.extensionsIn(ctx, dir)
-	return extensions, err
+	for _, e := range extensions {
+		if !e.Active || !strings.EqualFold(e.Name, name) {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(e.Servers)) {
+			if server := e.Servers[key]; server.Command != "" {
+				return s.serverCommand(e, server)
+			}
+		}
+	}
+	return nil, err
+}
+
+// serverCommand finds the program even with a desktop app's short PATH. It passes
+// over the project's folders there, whose programs a caller can rewrite.
+func (s *Service) serverCommand(e extension, server extensionServer) (*proc.Command, error) {
+	settings := proc.Env{}
+	for _, setting := range e.Settings {
+		if setting.Value != "" {
+			settings[setting.Variable] = setting.Value
+		}
+	}
+	command := &proc.Command{Path: server.Command, Args: server.Args, Env: settings.With(server.Env)}
+	if filepath.IsAbs(command.Path) {
+		return command, nil
+	}
+	dirs := slices.Concat(s.opts.Workspace.ProgramDirs(), proc.NodeDirs(s.opts.Home, s.opts.Env))
+	if s.opts.Program != "" {
+		dirs = append(dirs, filepath.Dir(s.opts.Program))
+	}
+	var found bool
+	if command.Path, found = proc.Find(server.Command, dirs); !found {
+		return nil, fault.New(fault.NotInstalled, "the extension %s runs %s, which was not found outside the shared folders. Install it, or add its folder with --extra-paths", e.Name, server.Command)
+	}
+	return command, nil
 }
 
 // listStart is the first line of the JSON, which warnings may precede.
 var listStart = regexp.MustCompile(`(?m)^\[\]?\r?$`)
 
 // extensionsIn also returns the CLI's warnings, which may quote a broken file.
-func (s *Service) extensionsIn(ctx context.Context, dir workspace.Path) (extensions []Extension, warnings string, err error) {
+func (s *Service) extensionsIn(ctx context.Context, dir workspace.Path) (extensions []extension, warnings string, err error) {
 	out, err := s.subcommand(ctx, dir, nil, "extensions", "list", "--output-format=json")
 	if err != nil {
 		return nil, "", err
@@ -88,8 +121,8 @@ func (s *Service) DescribeExtensions(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var lines []string
-	for _, extension := range extensions {
-		lines = append(lines, extension.describe()...)
+	for _, e := range extensions {
+		lines = append(lines, e.describe()...)
 	}
 	for _, match := range unloadable.FindAllStringSubmatch(warnings, -1) {
 		lines = append(lines, fmt.Sprintf("Not loaded: %s. Run `gemini extensions list` in a terminal to see why.", match[1]+match[2]))
@@ -97,7 +130,7 @@ func (s *Service) DescribeExtensions(ctx context.Context) (string, error) {
 	return cmp.Or(strings.Join(lines, "\n"), "No extensions are installed."), nil
 }
 
-func (e Extension) describe() []string {
+func (e extension) describe() []string {
 	state := "disabled"
 	if e.Active {
 		state = "enabled"

@@ -90,7 +90,7 @@ func (e *extension) draw(ctx context.Context, o order) (drawing, error) {
 	command.Dir, command.Env = dir, command.Env.With(proc.Env{"NANOBANANA_MODEL": o.model})
 	if err := e.call(ctx, command, &mcp.CallToolParams{Name: tool, Arguments: arguments}); err != nil {
 		err = e.explain(o.model, err)
-		if fault.Is(err, fault.Auth) || fault.Is(err, fault.Crashed) {
+		if fault.Is(err, fault.Auth) || fault.Is(err, fault.Quota) || fault.Is(err, fault.Crashed) {
 			e.forget()
 		}
 		return drawing{}, err

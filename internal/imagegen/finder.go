@@ -13,7 +13,7 @@ import (
 
 // extensionFinder remembers the extension's server, since asking the CLI takes a second.
 type extensionFinder struct {
-	ask    func(context.Context) (*proc.Command, error)
+	ask    func(ctx context.Context, name string) (*proc.Command, error)
 	asking singleflight.Group
 	known  atomic.Pointer[proc.Command]
 }
@@ -27,7 +27,7 @@ func (f *extensionFinder) find(ctx context.Context) (proc.Command, error) {
 		ctx, stop := context.WithTimeoutCause(context.WithoutCancel(ctx), 2*time.Minute,
 			fault.New(fault.Timeout, "Gemini CLI did not list its extensions in time. Run `gemini extensions list` in a terminal to see why"))
 		defer stop()
-		found, err := f.ask(ctx)
+		found, err := f.ask(ctx, "nanobanana")
 		f.known.Store(found)
 		return found, err
 	})

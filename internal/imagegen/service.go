@@ -47,9 +47,9 @@ type Options struct {
 	Proxy func(*http.Request) (*url.URL, error)
 	// SignsInToVertex reports whether Gemini CLI is set to use Vertex AI.
 	SignsInToVertex func() bool
-	// FindExtension returns the server of the NanoBanana extension, with only
-	// the variables that the extension adds, or nil if none is installed and enabled.
-	FindExtension func(context.Context) (*proc.Command, error)
+	// ExtensionServer returns the server of one of Gemini CLI's extensions, with only
+	// the variables that the extension adds, or nil if it is not installed and enabled.
+	ExtensionServer func(ctx context.Context, name string) (*proc.Command, error)
 }
 
 // Service makes images. It is safe for concurrent use.
@@ -70,7 +70,7 @@ func New(opts Options) *Service {
 		opts:      opts,
 		http:      newHTTPClient(opts.Proxy),
 		ledger:    &ledger{dir: filepath.Join(opts.StateDir, "images", "made")},
-		extension: extensionFinder{ask: opts.FindExtension},
+		extension: extensionFinder{ask: opts.ExtensionServer},
 		drawing:   semaphore.NewWeighted(maxDrawing),
 		decoding:  semaphore.NewWeighted(int64(min(runtime.GOMAXPROCS(0), 4))),
 	}
