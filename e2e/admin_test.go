@@ -30,6 +30,7 @@ func TestAdminSavesAServerExactlyAsGiven(t *testing.T) {
   // Shared with the team.
   "model": {"name": "${TEAM_MODEL:-flash}"},
   "mcpServers": {
+    "theirs": {"command": "hidden by the next"},
     "theirs": {"command": "theirs", "env": {"KEY": "$GEMINI_API_KEY"}} // Keep this.
   }
 }`)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -48,9 +49,9 @@ func readServerList(path string) (*serverList, error) {
 	return list, nil
 }
 
-// entry returns nil if no server has that name.
+// entry returns the last server of that name, which is the one that the CLI uses, or nil.
 func (l *serverList) entry(name string) *hujson.Value {
-	for i := range l.members {
+	for i := range slices.Backward(l.members) {
 		if l.name(i) == name {
 			return &l.members[i].Value
 		}
