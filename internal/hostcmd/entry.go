@@ -1,6 +1,7 @@
 package hostcmd
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -56,6 +57,7 @@ const (
 		"npm pnpm yarn go cargo uv pip poetry dotnet swift"
 	builders      = "make just rake gradle mvn cmake ninja bazel pytest tox jest vitest eslint"
 	buildCommands = "run test start exec x dlx install i ci add build generate check bench commit"
+	scriptEndings = ".js .mjs .cjs .ts .py .rb .pl .php .lua .sh .ps1"
 )
 
 // risk says why a program that starts with these arguments amounts to a shell.
@@ -66,8 +68,12 @@ func risk(program string, fixed []string, isOpen bool) string {
 	// Until a fixed word names a script or a subcommand, the caller's first one does.
 	i := slices.IndexFunc(fixed, func(arg string) bool { return !isOption(arg) || arg == "--version" })
 	chooses := isOpen && i < 0
+	isProjectCode := func(arg string) bool {
+		return among(builders, arg) || among(scriptEndings, filepath.Ext(arg)) && !filepath.IsAbs(arg)
+	}
 	switch {
-	case among(builders, name), among(multitools, name) && i >= 0 && among(buildCommands, fixed[i]):
+	case among(builders, name), among(multitools, name) && i >= 0 && among(buildCommands, fixed[i]),
+		(among(interpreters, name) || among(launchers, name)) && slices.ContainsFunc(fixed, isProjectCode):
 		return "it runs the project's code or hooks, which a caller can edit"
 	case chooses && among(interpreters, name):
 		return "it runs any code that it is given"

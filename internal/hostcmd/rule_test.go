@@ -120,6 +120,7 @@ func TestRisk(t *testing.T) {
 	for text, risky := range map[string]bool{
 		"node": true, "python3.12": true, "sh -c": true, "git": true, "env": true, "find": true, "gemini": true, "make": true, "make test": true,
 		"npm test": true, "go test [-run]": true, "git commit [-m]": true,
+		"node build.js": true, "python3 manage.py check": true, "python -m pytest": true, "npx jest": true, "node /opt/tool.js": false, "wc build.js": false,
 		"ls": false, "git status": false, "git log [--oneline]": false, "node --version": false, "go version": false, "gh pr view": false,
 	} {
 		if r := rules(t, text)[0]; risky != (risk(r.program, r.fixed, true) != "") {
