@@ -49,6 +49,7 @@ func TestTextIsDecoded(t *testing.T) {
 		{"text/plain", "<b>as is</b>", "<b>as is</b>"},
 		{"text/plain", "BMW and \x01", "BMW and \x01"},
 		{"application/json", lateAccent, lateAccent},
+		{"text/plain", "é" + lateAccent + "\xff", "é" + lateAccent + "\ufffd"},
 		{"", "<html><b>sniffed", "**sniffed**"},
 		{"text/plain", "", ""},
 	} {

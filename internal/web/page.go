@@ -39,7 +39,8 @@ func (p *Page) decode(body []byte, contentType string, location *url.URL) (err e
 			return fault.New(fault.Invalid, "its text cannot be decoded: %w. Choose a different page", err)
 		}
 	}
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	// Where it has guessed UTF-8, the library passes every byte through.
+	body = bytes.ToValidUTF8(bytes.TrimPrefix(body, []byte("\ufeff")), []byte("\ufffd"))
 	if p.MediaType == "text/html" || p.MediaType == "application/xhtml+xml" {
 		body, err = markdown(body, location)
 	}
