@@ -90,6 +90,8 @@ func TestFilesBadReads(t *testing.T) {
 	br.fails("ReadFolder", args{"path": "a.txt"}, fault.Invalid, "folder is needed")
 	br.fails("ReadFolder", args{"max_entries": -1}, fault.Invalid, "max_entries")
 	br.fails("FindFiles", args{"base": "gone"}, fault.Invalid, "does not exist")
+	br.fails("FindFiles", args{"pattern": strings.Repeat("{*,*}", 40) + "z"}, fault.TooLarge, "10000 alternatives")
+	br.fails("FindFiles", args{"pattern": strings.Repeat("{a}", 2000)}, fault.TooLarge, "4096")
 	for _, pattern := range []string{"[a", "../*", "a/../../*", "/*"} {
 		br.fails("FindFiles", args{"pattern": pattern}, fault.Invalid, "pattern")
 	}

@@ -31,8 +31,12 @@ func ParseGlob(pattern string, anywhere bool) (Glob, error) {
 	switch {
 	case filepath.IsAbs(pattern) || elements[0] == "" || elements[0] == ".." || elements[0] == "~":
 		return g, fault.New(fault.Invalid, "the pattern %q leaves its folder. Put the folder in base, and only what lies below it in pattern", pattern)
+	case len(pattern) > maxPatternBytes:
+		return g, fault.New(fault.TooLarge, "the pattern holds %d bytes, and the limit is %d. Shorten it", len(pattern), maxPatternBytes)
 	case !doublestar.ValidatePattern(g.pattern):
 		return g, fault.New(fault.Invalid, "the pattern %q is not a valid glob. Check its brackets, or put a backslash before them", pattern)
+	case alternatives(g.pattern) > maxAlternatives:
+		return g, fault.New(fault.TooLarge, "the braces in the pattern make over %d alternatives, which is the limit. Use * in their place, or several calls", maxAlternatives)
 	case strings.Contains(g.pattern, "**"):
 	case anywhere:
 		g.pattern = "**/" + g.pattern
@@ -44,6 +48,21 @@ func ParseGlob(pattern string, anywhere bool) (Glob, error) {
 	}
 	g.entersGit = slices.Contains(elements[:len(elements)-1], ".git")
 	return g, nil
+}
+
+// These bound the time of one match, which tries each alternative and cannot be cancelled.
+const (
+	maxPatternBytes = 4096
+	maxAlternatives = 10_000
+)
+
+// alternatives multiplies the choices in each pair of braces. Nested ones count for more than they are.
+func alternatives(pattern string) float64 {
+	count := 1.0
+	for _, afterBrace := range strings.Split(pattern, "{")[1:] {
+		count *= float64(1 + strings.Count(afterBrace, ","))
+	}
+	return count
 }
 
 func (g Glob) matches(entry Entry) bool {
