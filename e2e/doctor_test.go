@@ -66,6 +66,16 @@ func TestDoctorNamesWhatStopsPrompts(t *testing.T) {
 	contains(t, b.doctor(false), "fail Settings", "config.toml:2", "off Clients")
 }
 
+func TestDoctorLetsNoProjectDriveTheTerminal(t *testing.T) {
+	b := newBed(t)
+	b.write(".mcp.json", `{"mcpServers": {"gemini-bridge": {"command": "gemini-bridge\u001b[2J"}}}`)
+	cmd := b.Command("script", "--quiet", "--command", `"$BRIDGE" doctor --gemini missing`, "/dev/null")
+	cmd.Env = append(cmd.Env, "BRIDGE="+binary)
+	screen, err := cmd.Output()
+	must(t, err)
+	contains(t, string(screen), "starts gemini-bridge[2J")
+}
+
 func TestDoctorChecksEachEntry(t *testing.T) {
 	b := newBed(t)
 	b.setUp("install", "claude-desktop", "--allow", "git", "--max-access", "full")

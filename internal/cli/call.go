@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -147,32 +146,22 @@ func parseArguments(words []string) (map[string]any, error) {
 	return arguments, nil
 }
 
-func printResult(out io.Writer, result *mcp.CallToolResult, asJSON bool) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	var err error
+func printResult(out io.Writer, result *mcp.CallToolResult, asJSON bool) (err error) {
 	switch {
 	case asJSON && result.StructuredContent != nil:
-		err = encoder.Encode(result.StructuredContent)
+		err = showJSON(out, result.StructuredContent)
 	case asJSON:
-		err = encoder.Encode(result)
+		err = showJSON(out, result)
 	default:
+		var text strings.Builder
 		for _, content := range result.Content {
 			if block, ok := content.(*mcp.TextContent); ok {
 				text.WriteString(strings.TrimSuffix(block.Text, "\n") + "\n")
 			}
 		}
+		err = show(out, text.String())
 	}
-	if err != nil {
-		return err
-	}
-	shown := text.String()
-	if _, ok := onTerminal(out); ok {
-		shown = harmless(shown)
-	}
-	if _, err = io.WriteString(out, shown); err == nil && result.IsError {
+	if err == nil && result.IsError {
 		return errReported
 	}
 	return err

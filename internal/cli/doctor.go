@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -71,12 +69,9 @@ func inspectEntry(args []string) (setup.Reach, error) {
 
 func printChecklist(out io.Writer, report setup.Report, asJSON bool) (err error) {
 	if asJSON {
-		encoder := json.NewEncoder(out)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(report)
+		err = showJSON(out, report)
 	} else {
-		_, err = fmt.Fprint(out, report)
+		err = show(out, report.String())
 	}
 	if err == nil && !report.OK {
 		return errReported

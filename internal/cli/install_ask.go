@@ -9,15 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/term"
-
 	"gemini-bridge/internal/setup"
 )
-
-func isInteractive(input io.Reader) bool {
-	file, ok := input.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
 
 // askForFolders reads folders, one to a line, until an empty one.
 func (in *installer) askForFolders(file *setup.File) (folders []string, err error) {

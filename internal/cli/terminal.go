@@ -8,26 +8,20 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"unicode"
 
 	"golang.org/x/term"
 	"golang.org/x/text/width"
 )
 
-// onTerminal returns out as a file, if that is a terminal.
-func onTerminal(out io.Writer) (*os.File, bool) {
-	file, ok := out.(*os.File)
+// asTerminal returns a reader or writer as a file, if that is a terminal.
+func asTerminal(stream any) (*os.File, bool) {
+	file, ok := stream.(*os.File)
 	return file, ok && term.IsTerminal(int(file.Fd()))
 }
 
-// harmless drops the control characters through which a model's text could drive a terminal.
-func harmless(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text)
+func isInteractive(input io.Reader) bool {
+	_, ok := asTerminal(input)
+	return ok
 }
 
 // progressLine is one line of a terminal that shows a clock and the latest
@@ -41,7 +35,7 @@ func (p *progressLine) show(out io.Writer) (erase func()) {
 	p.set("Working")
 	var drawing sync.WaitGroup
 	done := make(chan struct{})
-	if terminal, ok := onTerminal(out); ok {
+	if terminal, ok := asTerminal(out); ok {
 		drawing.Go(func() { p.draw(terminal, done) })
 	}
 	return func() {
