@@ -7,18 +7,18 @@ import (
 	"strings"
 	"testing"
 
-	"gemini-bridge/internal/tools"
+	"gemini-bridge/internal/config"
 )
 
 func TestInstructionsNameOnlyListedTools(t *testing.T) {
 	b := newBed(t)
-	everything := strings.Join(tools.ToolsetNames(), ",")
+	everything := strings.Join(config.Choices("toolsets"), ",")
 	all := b.start("--toolsets", everything, "--max-access", "full", "--allow", "ls")
 	known := all.toolNames()
 	if length := len(all.Session.InitializeResult().Instructions); length > 4096 {
 		t.Errorf("Claude Code would cut instructions of %d characters", length)
 	}
-	for _, toolsets := range append(tools.ToolsetNames(), everything) {
+	for _, toolsets := range append(config.Choices("toolsets"), everything) {
 		for _, access := range []string{"read", "edit"} {
 			br := b.start("--toolsets", toolsets, "--max-access", access)
 			listed, instructions := br.toolNames(), br.Session.InitializeResult().Instructions

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"gemini-bridge/internal/config"
 	"gemini-bridge/internal/testbed"
-	"gemini-bridge/internal/tools"
 )
 
 func TestInspectorFindsNoFaultInTheSchemas(t *testing.T) {
-	everything := strings.Join(tools.ToolsetNames(), ",")
+	everything := strings.Join(config.Choices("toolsets"), ",")
 	for name, settings := range map[string][]string{
 		"default":    nil,
 		"everything": {"GEMINI_BRIDGE_TOOLSETS=" + everything, "GEMINI_BRIDGE_MAX_ACCESS=full", "GEMINI_BRIDGE_ALLOW=ls", "MCP_BASH_ALLOW=1"},

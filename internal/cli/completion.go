@@ -9,17 +9,17 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/spf13/cobra"
 
-	"gemini-bridge/internal/tools"
+	"gemini-bridge/internal/config"
 )
 
 // completeSettings teaches shells the values of the settings that are not files.
 func completeSettings(root *cobra.Command) {
-	choices := func(values ...string) cobra.CompletionFunc {
-		return cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+	choices := func(flag string) cobra.CompletionFunc {
+		return cobra.FixedCompletions(config.Choices(flag), cobra.ShellCompDirectiveNoFileComp)
 	}
 	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	for flag, complete := range map[string]cobra.CompletionFunc{
-		"max-access": choices("read", "edit", "full"), "image-engine": choices("auto", "api", "extension"),
+		"max-access": choices("max-access"), "image-engine": choices("image-engine"),
 		"root": folders, "state-dir": folders, "toolsets": completeToolsets,
 	} {
 		if err := root.RegisterFlagCompletionFunc(flag, complete); err != nil {
@@ -31,7 +31,7 @@ func completeSettings(root *cobra.Command) {
 // completeToolsets completes the last item of a list.
 func completeToolsets(_ *cobra.Command, _ []string, typed string) (lists []cobra.Completion, _ cobra.ShellCompDirective) {
 	earlier := typed[:strings.LastIndex(typed, ",")+1]
-	for _, name := range tools.ToolsetNames() {
+	for _, name := range config.Choices("toolsets") {
 		lists = append(lists, earlier+name)
 	}
 	return lists, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace

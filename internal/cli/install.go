@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -191,9 +190,8 @@ func (in *installer) carriedFlags(file *setup.File) (flags []string) {
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			values = list.GetSlice()
 		}
-		kind, _ := pflag.UnquoteUsage(flag)
 		for _, value := range values {
-			if value != "" && slices.Contains([]string{"file", "folder", "path"}, kind) {
+			if value != "" && config.IsPath(flag) {
 				value = file.Spell(value)
 			}
 			flags = append(flags, "--"+flag.Name+"="+value)

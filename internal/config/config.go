@@ -84,7 +84,7 @@ func (c *Config) Declare(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&c.ExtraPaths, "extra-paths", nil, "a `folder` to append to children's PATH, if under an allowed prefix")
 	flags.StringArrayVar(&c.AllowedPathPrefixes, "allowed-path-prefixes", nil, "a `folder` that extra paths may be under, besides the system's")
 
-	for _, name := range []string{"state-dir", "root", "gemini", "tls-cert", "tls-key", "extra-paths", "allowed-path-prefixes"} {
+	for _, name := range []string{"config", "state-dir", "root", "gemini", "tls-cert", "tls-key", "extra-paths", "allowed-path-prefixes"} {
 		flags.Lookup(name).Annotations = map[string][]string{holdsPaths: nil}
 	}
 }
@@ -92,6 +92,21 @@ func (c *Config) Declare(flags *pflag.FlagSet) {
 // holdsPaths annotates a flag whose values are paths. If it repeats, its
 // variable is a list in the form of PATH.
 const holdsPaths = "holds-paths"
+
+// IsPath reports whether a setting's values name files or folders.
+func IsPath(flag *pflag.Flag) bool {
+	_, annotated := flag.Annotations[holdsPaths]
+	return annotated
+}
+
+// Choices returns the values that a setting may take, or nil if they are not a fixed few.
+func Choices(flag string) []string {
+	return map[string][]string{
+		"toolsets":     {"core", "cli", "wrappers", "admin", "files", "web"},
+		"max-access":   {"read", "edit", "full"},
+		"image-engine": {"auto", "api", "extension"},
+	}[flag]
+}
 
 // Origin returns where a setting was made: its flag, its variable, or the file
 // and line. It is "" for a setting that has its default.
@@ -104,7 +119,8 @@ func (c *Config) check() error {
 			problems = append(problems, fmt.Errorf("%s: %s %s", c.Origin(flag), flag, fmt.Sprintf(format, args...)))
 		}
 	}
-	oneOf := func(flag, value string, choices ...string) {
+	oneOf := func(flag, value string) {
+		choices := Choices(flag)
 		require(flag, slices.Contains(choices, value), "cannot be %q: choose from %s", value, strings.Join(choices, ", "))
 	}
 	between := func(flag string, value, most int) {
@@ -112,15 +128,15 @@ func (c *Config) check() error {
 		require(flag, value <= most, "must be at most %d", most)
 	}
 	for _, toolset := range c.Toolsets {
-		oneOf("toolsets", toolset, "core", "cli", "wrappers", "admin", "files", "web")
+		oneOf("toolsets", toolset)
 	}
 	for _, root := range c.Roots {
 		require("root", strings.TrimSpace(root) != "", "cannot be empty: name a folder, or leave it out")
 		dir, isAccident := accidentalRoot(root)
 		require("root", !isAccident, "%q stands for %s here, which is no project folder. To share that, give its whole path", root, dir)
 	}
-	oneOf("max-access", c.MaxAccess, "read", "edit", "full")
-	oneOf("image-engine", c.ImageEngine, "auto", "api", "extension")
+	oneOf("max-access", c.MaxAccess)
+	oneOf("image-engine", c.ImageEngine)
 	between("max-out", c.MaxOut, 100_000_000)
 	between("default-timeout-s", c.DefaultTimeoutS, 24*60*60)
 	between("max-workers", c.MaxWorkers, 1000)

@@ -74,7 +74,7 @@ func applyKey(flags *pflag.FlagSet, flag *pflag.Flag, key string, value any) err
 		}
 		text := strings.TrimSpace(fmt.Sprint(item))
 		// One file serves every launch folder, so a relative path would mean whatever project is open.
-		if isPath(flag) && text != "" && !filepath.IsAbs(expandHome(text)) {
+		if IsPath(flag) && text != "" && !filepath.IsAbs(expandHome(text)) {
 			return fmt.Errorf("%s cannot be the relative path %q: give the whole path, or start it with ~", key, text)
 		}
 		values = append(values, text)

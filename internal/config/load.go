@@ -49,14 +49,19 @@ func Variable(flag string) string {
 	return "GEMINI_BRIDGE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
+// IsUnset reports whether a value is blank, or the placeholder that Claude Desktop
+// passes for a bundle's option that was left empty.
+func IsUnset(value string) bool {
+	return strings.TrimSpace(value) == "" || strings.HasPrefix(value, "${user_config.")
+}
+
 func (c *Config) applyVariable(flags *pflag.FlagSet, flag *pflag.Flag) error {
 	value := os.Getenv(Variable(flag.Name))
-	// Claude Desktop passes a bundle's unset option as its placeholder.
-	if strings.TrimSpace(value) == "" || strings.HasPrefix(value, "${user_config.") {
+	if IsUnset(value) {
 		return nil
 	}
 	values := []string{value}
-	if repeats := flag.Value.Type() == "stringArray"; repeats && isPath(flag) {
+	if repeats := flag.Value.Type() == "stringArray"; repeats && IsPath(flag) {
 		values = filepath.SplitList(value)
 	} else if repeats {
 		values = strings.Split(value, ",")
@@ -66,11 +71,6 @@ func (c *Config) applyVariable(flags *pflag.FlagSet, flag *pflag.Flag) error {
 		return fmt.Errorf("%s: %w", Variable(flag.Name), err)
 	}
 	return nil
-}
-
-func isPath(flag *pflag.Flag) bool {
-	_, annotated := flag.Annotations[holdsPaths]
-	return annotated
 }
 
 // set gives a flag its values. With none, a list is empty and not its default.

@@ -33,11 +33,3 @@ func reportIn(result mcp.Result) (report Report, ok bool) {
 	}
 	return report, ok
 }
-
-// ToolsetNames returns what [Services.Toolsets] may hold.
-func ToolsetNames() (names []string) {
-	for _, set := range toolsets {
-		names = append(names, set.name)
-	}
-	return names
-}

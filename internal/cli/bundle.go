@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"gemini-bridge/internal/config"
 )
 
 // bundleKeyVariable carries the bundle's key option. Were it GEMINI_API_KEY
@@ -24,11 +26,11 @@ func bundleCommand(s *settings) *cobra.Command {
 				err = os.Chdir(home)
 			}
 			for _, folder := range folders {
-				if isChosen(folder) {
+				if !config.IsUnset(folder) {
 					err = errors.Join(err, s.flags.Set("root", folder))
 				}
 			}
-			if key := strings.TrimSpace(os.Getenv(bundleKeyVariable)); isChosen(key) {
+			if key := strings.TrimSpace(os.Getenv(bundleKeyVariable)); !config.IsUnset(key) {
 				err = errors.Join(err, os.Setenv("GEMINI_API_KEY", key))
 			}
 			if err != nil {
@@ -37,9 +39,4 @@ func bundleCommand(s *settings) *cobra.Command {
 			return serveCommand(s).RunE(cmd, nil)
 		},
 	}
-}
-
-// isChosen is false of an unset option, which arrives empty or as its placeholder.
-func isChosen(option string) bool {
-	return option != "" && !strings.HasPrefix(option, "${user_config.")
 }
