@@ -77,8 +77,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w. See `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(serve, callCommand(s), versionCommand(), watchdogCommand())
-	root.AddCommand(setupCommands(s)...)
+	root.AddCommand(serve, callCommand(s), installCommand(s), uninstallCommand(s), doctorCommand(s), versionCommand(), bundleCommand(s), watchdogCommand())
 	return root
 }
 

@@ -5,15 +5,9 @@ import (
 	"os"
 	"runtime"
 
-	"github.com/spf13/cobra"
-
 	"gemini-bridge/internal/proc"
 	"gemini-bridge/internal/setup"
 )
-
-func setupCommands(s *settings) []*cobra.Command {
-	return []*cobra.Command{installCommand(s), uninstallCommand(s), doctorCommand(s), bundleCommand(s)}
-}
 
 func thisMachine() (m setup.Machine, err error) {
 	m = setup.Machine{OS: runtime.GOOS, Env: proc.Environ()}

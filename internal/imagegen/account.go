@@ -2,7 +2,6 @@ package imagegen
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"strings"
 
@@ -12,8 +11,6 @@ import (
 
 var errNoKey = fault.New(fault.Auth, "images need an API key, and none was found. Neither a Google sign-in nor a key typed into Gemini CLI's own dialog serves. "+
 	"Put GEMINI_API_KEY=<a key from https://aistudio.google.com/apikey> in ~/.gemini/.env; no restart is needed")
-
-func isNoKey(err error) bool { return errors.Is(err, errNoKey) }
 
 // The variables that may hold a key, in the extension's order of precedence.
 var (

@@ -2,6 +2,7 @@ package imagegen
 
 import (
 	"context"
+	"errors"
 
 	"gemini-bridge/internal/fault"
 )
@@ -41,7 +42,7 @@ func (s *Service) chooseEngine(ctx context.Context) (engine, error) {
 		if err == nil {
 			return api, nil
 		}
-		if s.opts.Engine == engineAPI || !isNoKey(err) {
+		if s.opts.Engine == engineAPI || !errors.Is(err, errNoKey) {
 			return nil, err
 		}
 	}
@@ -51,7 +52,7 @@ func (s *Service) chooseEngine(ctx context.Context) (engine, error) {
 		return extension, nil
 	case s.opts.Engine == engineAuto && fault.Is(err, fault.NotInstalled):
 		return nil, errNoKey
-	case s.opts.Engine == engineAuto && !isNoKey(err):
+	case s.opts.Engine == engineAuto && !errors.Is(err, errNoKey):
 		return nil, fault.New(fault.Auth, "%w. The NanoBanana extension could not be asked for its key: %w", errNoKey, err)
 	}
 	return nil, err

@@ -12,16 +12,7 @@ import (
 	"strings"
 
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/proc"
 )
-
-// Machine is where clients keep their files.
-type Machine struct {
-	OS      string // as [runtime.GOOS]
-	Home    string
-	Project string // the folder that project scope refers to
-	Env     proc.Env
-}
 
 // Scope chooses between a client's config files.
 type Scope string
@@ -123,19 +114,6 @@ func (c Client) path(m Machine, scope Scope) (string, error) {
 		return "", fault.New(fault.Invalid, "the home folder is not a project. Change to the project's folder, or leave out --scope")
 	}
 	return filepath.Join(m.Project, filepath.FromSlash(c.projectFile)), nil
-}
-
-// isAtHome reports whether a project's file would be the user's own.
-func (m Machine) isAtHome() bool { return isSameFile(m.Project, m.Home) }
-
-func (m Machine) configDir() string {
-	switch m.OS {
-	case "darwin":
-		return filepath.Join(m.Home, "Library", "Application Support")
-	case "windows":
-		return cmp.Or(m.Env["APPDATA"], filepath.Join(m.Home, "AppData", "Roaming"))
-	}
-	return cmp.Or(m.Env["XDG_CONFIG_HOME"], filepath.Join(m.Home, ".config"))
 }
 
 // claudeDesktopFile prefers the private copy of the config folder that Windows

@@ -9,6 +9,7 @@ import (
 
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/hostcmd"
 	"gemini-bridge/internal/job"
 	"gemini-bridge/internal/workspace"
 )
@@ -67,7 +68,7 @@ func (c *call) exitResult(stdout, stderr string, err error) (*mcp.CallToolResult
 	if failed != nil {
 		report.ExitCode, stderr = 1, Report{Error: failed}.Text()+"\n"+stderr
 		if failed.Kind == fault.Timeout {
-			report.ExitCode = 124
+			report.ExitCode = hostcmd.TimedOut
 		}
 	}
 	report.Stderr = strings.TrimSpace(stderr)

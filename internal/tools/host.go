@@ -13,9 +13,6 @@ import (
 )
 
 func hostTools(s *Services) (offered []tool) {
-	if s.Host == nil {
-		return nil
-	}
 	if rules := s.Host.Rules(); len(rules) > 0 && slices.Contains(s.Toolsets, "core") {
 		offered = append(offered, execTool(rules))
 	}
@@ -26,18 +23,6 @@ func hostTools(s *Services) (offered []tool) {
 		offered = append(offered, declaredTool(declared))
 	}
 	return offered
-}
-
-// BuiltInNames returns the name of every tool that some setting would offer.
-func (s *Services) BuiltInNames() (names []string) {
-	all := []tool{execTool(nil), shellTool()}
-	for _, set := range toolsets {
-		all = append(all, set.tools(s)...)
-	}
-	for _, t := range all {
-		names = append(names, t.name)
-	}
-	return names
 }
 
 // commandReport is the result of shell_exec and of a declared tool.
@@ -77,10 +62,6 @@ func clipStream(stream proc.Capture, limit int) string {
 	if stream.Dropped == 0 {
 		return clip(string(stream.Kept), limit)
 	}
-	rest := stream.Kept
-	for ; limit > 0 && len(rest) > 0; limit-- {
-		_, width := utf8.DecodeRune(rest)
-		rest = rest[width:]
-	}
-	return fmt.Sprintf("%s\n[cut: %d more bytes]", stream.Kept[:len(stream.Kept)-len(rest)], int64(len(rest))+stream.Dropped)
+	kept := head(string(stream.Kept), limit)
+	return fmt.Sprintf("%s\n[cut: %d more bytes]", kept, int64(len(stream.Kept)-len(kept))+stream.Dropped)
 }

@@ -31,12 +31,21 @@ func structuredResult[T any](value T) (*mcp.CallToolResult, error) {
 
 // clip keeps the first limit characters of text, and marks the cut.
 func clip(text string, limit int) string {
+	kept := head(text, limit)
+	if len(kept) == len(text) {
+		return text
+	}
+	return fmt.Sprintf("%s\n[cut: %d more characters]", kept, utf8.RuneCountInString(text[len(kept):]))
+}
+
+// head returns the first limit characters of text.
+func head(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
 	for i := range text {
 		if limit--; limit < 0 {
-			return fmt.Sprintf("%s\n[cut: %d more characters]", text[:i], utf8.RuneCountInString(text[i:]))
+			return text[:i]
 		}
 	}
 	return text

@@ -33,3 +33,15 @@ func reportIn(result mcp.Result) (report Report, ok bool) {
 	}
 	return report, ok
 }
+
+// BuiltInNames returns the name of every tool that some setting would offer.
+func (s *Services) BuiltInNames() (names []string) {
+	all := []tool{execTool(nil), shellTool()}
+	for _, set := range toolsets {
+		all = append(all, set.tools(s)...)
+	}
+	for _, t := range all {
+		names = append(names, t.name)
+	}
+	return names
+}
