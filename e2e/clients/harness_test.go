@@ -5,10 +5,8 @@
 package clients
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -21,18 +19,13 @@ import (
 // binary is the bridge, built with the race detector.
 var binary string
 
+var must, contains, eventually = testbed.Must, testbed.Contains, testbed.Eventually
+
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "clients-")
-	if err == nil {
-		defer os.RemoveAll(dir)
+	testbed.Main(m, func(dir string) (err error) {
 		binary, err = testbed.Build(dir, "-race")
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		defer os.Exit(1)
-		return
-	}
-	m.Run()
+		return err
+	})
 }
 
 // bed is a scratch user whose helpers fail the test.
@@ -46,9 +39,7 @@ type bed struct {
 func newBed(t *testing.T) *bed {
 	t.Helper()
 	t.Parallel()
-	b, err := testbed.New()
-	must(t, err)
-	t.Cleanup(func() { _ = b.Close() })
+	b := testbed.For(t)
 	deadEnd := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(deadEnd.Close)
 	b.Env = b.Env.With(proc.Env{"HTTP_PROXY": deadEnd.URL, "HTTPS_PROXY": deadEnd.URL, "NO_PROXY": "127.0.0.1,localhost"})
@@ -87,30 +78,4 @@ func (b *bed) serveHTTP(flags ...string) string {
 func (b *bed) leavesNoProcess() {
 	b.t.Helper()
 	eventually(b.t, "every process to end", func() bool { return len(b.Processes()) == 0 })
-}
-
-// eventually waits generously: speed is for the benchmark to judge.
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !condition(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func contains(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("want %q in: %.3000s", phrase, text)
-		}
-	}
 }

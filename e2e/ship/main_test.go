@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"gemini-bridge/internal/testbed"
@@ -20,19 +19,13 @@ const version = "1.2.3"
 // clone is a fresh clone of the source, with no file that git ignores.
 var clone string
 
+var must, contains = testbed.Must, testbed.Contains
+
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "ship-")
-	if err == nil {
-		defer os.RemoveAll(dir)
+	testbed.Main(m, func(dir string) error {
 		clone = filepath.Join(dir, "clone")
-		err = cloneSource(filepath.Join(dir, "origin.git"))
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		defer os.Exit(1)
-		return
-	}
-	m.Run()
+		return cloneSource(filepath.Join(dir, "origin.git"))
+	})
 }
 
 // cloneSource goes by way of a new repository, so that edits not yet committed are tested too.
@@ -58,14 +51,6 @@ func cloneSource(origin string) error {
 	return nil
 }
 
-func newBed(t *testing.T) *testbed.Bed {
-	t.Helper()
-	b, err := testbed.New()
-	must(t, err)
-	t.Cleanup(func() { _ = b.Close() })
-	return b
-}
-
 // run returns the output of a command that must succeed.
 func run(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
@@ -79,7 +64,7 @@ func run(t *testing.T, cmd *exec.Cmd) string {
 // doesTheJob has an installed binary register, check itself and ask Gemini about a file.
 func doesTheJob(t *testing.T, binary string) {
 	t.Helper()
-	b := newBed(t)
+	b := testbed.For(t)
 	must(t, testbed.WriteFile(filepath.Join(b.Project, "notes.txt"), "the sky is green"))
 	contains(t, run(t, b.Command(binary, "version")), version)
 	contains(t, run(t, b.Command(binary, "install", "claude-code")), binary)
@@ -87,20 +72,4 @@ func doesTheJob(t *testing.T, binary string) {
 	contains(t, run(t, b.Command(binary, "call", "gemini_prompt", "prompt=hello", "attachments=notes.txt")), "echo: hello")
 	requests := b.API.Requests()
 	contains(t, string(requests[len(requests)-1].Body), "the sky is green")
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func contains(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("want %q in: %.3000s", phrase, text)
-		}
-	}
 }

@@ -95,7 +95,7 @@ func testBundleOptions(t *testing.T) {
 		{testbed.Args{"folders": []string{}, "api_key": ""}, "saved-key", nil},
 		{testbed.Args{"folders": folders, "api_key": "option-key"}, "option-key", folders},
 	} {
-		b := newBed(t)
+		b := testbed.For(t)
 		delete(b.Env, "GEMINI_API_KEY")
 		must(t, testbed.WriteFile(filepath.Join(b.Home, ".gemini", ".env"), "GEMINI_API_KEY=saved-key\n"))
 		client, err := testbed.Launch(t.Context(), bundleCommand(t, b, dir, c.options))

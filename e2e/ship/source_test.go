@@ -28,18 +28,13 @@ func TestGoInstall(t *testing.T) {
 }
 
 func TestClaudeCodePlugin(t *testing.T) {
-	b := newBed(t)
+	b := testbed.For(t)
 	b.Env = b.Env.WithPath(append(b.Env.Path(), goInstall(t))).With(proc.Env{
 		"ANTHROPIC_BASE_URL": b.API.URL, "ANTHROPIC_API_KEY": "stand-in", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
 	})
-	checkout, err := testbed.Checkout()
+	program, err := testbed.ClaudeCode()
 	must(t, err)
-	// With npm's install scripts off, the program is only in its platform's package.
-	programs, _ := filepath.Glob(filepath.Join(checkout, ".tools/claude/node_modules/@anthropic-ai/claude-code-*/claude"))
-	if len(programs) == 0 {
-		t.Fatal("Claude Code is not installed: run `make .tools/claude`")
-	}
-	claude := func(args ...string) string { return run(t, b.Command(programs[0], args...)) }
+	claude := func(args ...string) string { return run(t, b.Command(program, args...)) }
 
 	// As if the user had answered the question on first opening the scratch project.
 	must(t, testbed.WriteFile(filepath.Join(b.Home, ".claude.json"), `{"projects": {"`+b.Project+`": {"hasTrustDialogAccepted": true}}}`))
