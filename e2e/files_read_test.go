@@ -52,6 +52,8 @@ func TestFilesReadReplay(t *testing.T) {
 		{"FindFiles", args{"pattern": nil, "base": nil, "recursive": nil}, all},
 		{"FindFiles", args{"pattern": "*.go", "base": "src", "recursive": false}, `["src/b.go"]`},
 		{"FindFiles", args{"pattern": "*.{go,md}"}, `["src/b.go","src/deep/c.go"]`},
+		{"FindFiles", args{"pattern": "**.go"}, `["src/b.go","src/deep/c.go"]`},
+		{"FindFiles", args{"pattern": "**"}, all},
 		{"FindFiles", args{"pattern": "./src/**/c.*", "recursive": false}, `["src/deep/c.go"]`},
 		{"FindFiles", args{"pattern": "*/*.go", "recursive": false}, `["src/b.go"]`},
 		{"FindFiles", args{"pattern": "deep/*"}, `["src/deep/c.go"]`},

@@ -23,7 +23,8 @@ type Glob struct {
 }
 
 // ParseGlob reads a pattern with *, ?, [a-z], {a,b} and **. If anywhere is set,
-// one without ** matches at any depth. One that ends in / matches only folders.
+// a bare name, or a path without **, matches at any depth. One that ends in /
+// matches only folders.
 func ParseGlob(pattern string, anywhere bool) (Glob, error) {
 	slashed := filepath.ToSlash(pattern)
 	g := Glob{pattern: path.Clean(slashed), foldersOnly: strings.HasSuffix(slashed, "/"), depth: -1}
@@ -37,10 +38,9 @@ func ParseGlob(pattern string, anywhere bool) (Glob, error) {
 		return g, fault.New(fault.Invalid, "the pattern %q is not a valid glob. Check its brackets, or put a backslash before them", pattern)
 	case alternatives(g.pattern) > maxAlternatives:
 		return g, fault.New(fault.TooLarge, "the braces in the pattern make over %d alternatives, which is the limit. Use * in their place, or several calls", maxAlternatives)
-	case strings.Contains(g.pattern, "**"):
-	case anywhere:
+	case anywhere && (len(elements) == 1 || !strings.Contains(g.pattern, "**")):
 		g.pattern = "**/" + g.pattern
-	default:
+	case !strings.Contains(g.pattern, "**"):
 		g.depth = len(elements) - 1
 	}
 	if name, atAnyDepth := strings.CutPrefix(g.pattern, "**/"); atAnyDepth && !strings.Contains(name, "/") {
