@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -60,24 +61,21 @@ func (l *Log) Write(entry Entry) {
 
 // append opens the file anew each time, since another server may have rotated it.
 func (l *Log) append(entry Entry) error {
-	if l.isFull() {
-		if err := l.rotate(); err != nil {
-			return err
-		}
+	info, err := os.Stat(l.path)
+	if err != nil {
+		err = os.MkdirAll(filepath.Dir(l.path), 0o700)
+	} else if info.Size() >= maxSize {
+		err = l.rotate()
 	}
-	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
+	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	// With O_NONBLOCK, which a file ignores, Go skips four calls that try to set it.
+	file, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return err
 	}
 	return errors.Join(json.NewEncoder(file).Encode(entry), file.Close())
-}
-
-func (l *Log) isFull() bool {
-	info, err := os.Stat(l.path)
-	return err == nil && info.Size() >= maxSize
 }
 
 func (l *Log) rotate() error {
@@ -86,8 +84,8 @@ func (l *Log) rotate() error {
 		return err // With no error, another writer is rotating.
 	}
 	defer lock.Close()
-	if !l.isFull() {
-		return nil
+	if info, err := os.Stat(l.path); err == nil && info.Size() >= maxSize {
+		return os.Rename(l.path, l.path+".1")
 	}
-	return os.Rename(l.path, l.path+".1")
+	return nil
 }

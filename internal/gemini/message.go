@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"math"
@@ -13,8 +12,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/coder/acp-go-sdk"
 
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/workspace"
@@ -31,7 +28,7 @@ var mediaTypes = []string{"image/png", "image/jpeg", "image/webp", "application/
 
 // message is a prompt with its attachments, ready to send.
 type message struct {
-	blocks  []acp.ContentBlock
+	blocks  []block
 	skipped []string
 	briefs  bool // it holds the folder's GEMINI.md
 
@@ -79,7 +76,7 @@ func compose(ctx context.Context, ws *workspace.Workspace, req Request, dir work
 		m.text.WriteString("The user's message follows.\n")
 	}
 	m.flushText()
-	m.blocks = append(m.blocks, acp.TextBlock(req.Prompt))
+	m.blocks = append(m.blocks, block{Type: "text", Text: req.Prompt})
 	return m, nil
 }
 
@@ -128,12 +125,12 @@ func (m *message) addText(name string, data []byte) error {
 func (m *message) addMedia(name, mimeType string, data []byte) {
 	fmt.Fprintf(&m.text, "--- Attached file: %s ---\n", name)
 	m.flushText()
-	m.blocks = append(m.blocks, acp.ImageBlock(base64.StdEncoding.EncodeToString(data), mimeType))
+	m.blocks = append(m.blocks, block{Type: "image", MIMEType: mimeType, Data: data})
 }
 
 func (m *message) flushText() {
 	if m.text.Len() > 0 {
-		m.blocks = append(m.blocks, acp.TextBlock(m.text.String()))
+		m.blocks = append(m.blocks, block{Type: "text", Text: m.text.String()})
 		m.text.Reset()
 	}
 }

@@ -3,12 +3,12 @@ package gemini
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 
 	"github.com/coder/acp-go-sdk"
+	"github.com/segmentio/encoding/json"
 
 	"gemini-bridge/internal/proc"
 )

@@ -111,12 +111,12 @@ func (w *worker) ping(ctx context.Context) error {
 
 // prompt sends the message and returns when the turn has ended. When ctx ends
 // it cancels the turn. A worker that freezes meanwhile is given up.
-func (w *worker) prompt(ctx context.Context, sessionID string, blocks []acp.ContentBlock) (promptReply, error) {
+func (w *worker) prompt(ctx context.Context, sessionID string, blocks []block) (promptReply, error) {
 	turn, ended := context.WithCancel(context.Background())
 	defer ended()
 	defer context.AfterFunc(ctx, func() { w.cancelUntil(turn, sessionID) })()
 	go w.pingUntil(turn)
-	return send[promptReply](w, acp.AgentMethodSessionPrompt, acp.PromptRequest{SessionId: acp.SessionId(sessionID), Prompt: blocks})
+	return send[promptReply](w, acp.AgentMethodSessionPrompt, promptRequest{sessionID, blocks})
 }
 
 // cancelUntil repeats itself, since the CLI ignores a cancel that overtakes its prompt.

@@ -4,11 +4,11 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"slices"
 
 	"github.com/coder/acp-go-sdk"
+	"github.com/segmentio/encoding/json"
 )
 
 // maxLine bounds one message from the CLI, such as a replayed attachment.
@@ -29,9 +29,6 @@ type update struct {
 
 // text returns a chunk's text, or the message of a tool call that failed.
 func (u update) text() string {
-	type block struct {
-		Text string `json:"text"`
-	}
 	var chunk block
 	var results []struct {
 		Content block `json:"content"`
@@ -49,6 +46,20 @@ type toolCall struct {
 	Locations []struct {
 		Path string `json:"path"`
 	} `json:"locations"`
+}
+
+// block is a piece of a prompt: text, or an image or PDF. The ACP library's own
+// type is encoded and decoded several times on its way out.
+type block struct {
+	Type     string `json:"type"`
+	Text     string `json:"text,omitempty"`
+	MIMEType string `json:"mimeType,omitempty"`
+	Data     []byte `json:"data,omitempty"`
+}
+
+type promptRequest struct {
+	SessionID string  `json:"sessionId"`
+	Prompt    []block `json:"prompt"`
 }
 
 type promptReply struct {

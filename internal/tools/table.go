@@ -6,12 +6,12 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/segmentio/encoding/json"
 
 	"gemini-bridge/internal/audit"
 	"gemini-bridge/internal/gemini"

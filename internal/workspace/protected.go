@@ -57,7 +57,7 @@ func (p Path) hasProtectedName(abs string) bool {
 func (p Path) isLinkedFromProtected() bool {
 	for dir := p.abs; dir != p.root; {
 		dir = filepath.Dir(dir)
-		for _, name := range protectedNames {
+		for _, name := range existing(dir, protectedNames) {
 			if linksTo(filepath.Join(dir, name), p.abs) {
 				return true
 			}

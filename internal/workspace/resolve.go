@@ -95,6 +95,9 @@ func Contains(dir, path string) bool {
 
 // followLinks is [filepath.EvalSymlinks] for a path whose end may not exist.
 func followLinks(path string) (string, error) {
+	if isPlain(path) {
+		return filepath.Clean(path), nil
+	}
 	const maxLinks = 40
 	missing := ""
 	for links := 0; links < maxLinks; {
