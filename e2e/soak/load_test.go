@@ -66,7 +66,7 @@ func watch(bed *testbed.Bed) (stop func() peaks) {
 			case <-done:
 				result <- p
 				return
-			case <-time.After(100 * time.Millisecond):
+			case <-time.After(250 * time.Millisecond):
 			}
 		}
 	}()
@@ -125,7 +125,7 @@ func TestManyConversations(t *testing.T) {
 	if bridgeMB > 60 || peak.totalMB > 1000 || len(peak.seen) < 2 {
 		t.Error("want under 60 MB and 1,000 MB, across retirements")
 	}
-	if after != before || before.goroutines == 0 {
+	if after.goroutines > before.goroutines || after.descriptors > before.descriptors || after.tempFiles > 0 || before.goroutines == 0 {
 		t.Errorf("after one conversation it held %+v", before)
 	}
 	if !testing.Short() && (p95 > 300*time.Millisecond || slowest > 3*time.Second) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -61,12 +60,9 @@ func CPUTime(pid int) (total time.Duration) {
 	return total
 }
 
-func statusField(pid int, name string) int {
+func statusField(pid int, name string) (value int) {
 	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
-	match := regexp.MustCompile(name + `:\s*(\d+)`).FindSubmatch(status)
-	if match == nil {
-		return 0
-	}
-	value, _ := strconv.Atoi(string(match[1]))
+	_, rest, _ := strings.Cut(string(status), name+":")
+	_, _ = fmt.Sscan(rest, &value) // A process that is gone leaves it 0.
 	return value
 }
