@@ -123,6 +123,9 @@ func (p *pool) retire(w *worker) {
 // once it is ready, so no call waits for it.
 func (p *pool) startLocked(l *launch, predecessor *worker) *worker {
 	w := newWorker(l)
+	if predecessor != nil {
+		w.opening = predecessor.opening // For a moment both open sessions.
+	}
 	// Until it is ready the pool counts as its user: a CLI killed while starting
 	// can leave a lock that stalls the next one.
 	p.leases[w] = &lease{users: 1}

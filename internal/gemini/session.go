@@ -3,6 +3,7 @@ package gemini
 import (
 	"context"
 	"errors"
+	"os"
 	"sync"
 	"time"
 
@@ -67,6 +68,7 @@ func (w *worker) open(ctx context.Context, request func() (sessionReply, error))
 		if err := w.launch.writePolicy(w.scratch); err != nil {
 			return sessionReply{}, err
 		}
+		w.awaitRegistry()
 		w.sessions.Add(1)
 		reply, err := request()
 		if err == nil {
@@ -76,6 +78,18 @@ func (w *worker) open(ctx context.Context, request func() (sessionReply, error))
 		}
 		return reply, err
 	})
+}
+
+// awaitRegistry waits briefly while another CLI, such as one that is starting,
+// holds the lock that opening a session takes. CLI 0.72 would wait as well, but
+// in steps that double from 100 ms.
+func (w *worker) awaitRegistry() {
+	lock := w.launch.user.file("projects.json.lock")
+	for began := time.Now(); time.Since(began) < time.Second; time.Sleep(2 * time.Millisecond) {
+		if _, err := os.Stat(lock); err != nil {
+			return
+		}
+	}
 }
 
 // models opens a session only if the worker has had none.
