@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gemini-bridge/internal/fakeapi"
+	"gemini-bridge/internal/fault"
 )
 
 // secret stands in every secret file. It must never reach the API.
@@ -255,4 +256,101 @@ func TestUsersToolSettingsHold(t *testing.T) {
 	equal(t, []bool{b.exists("forbidden"), b.exists("allowed")}, []bool{false, true})
 	b.tries(br, "gemini_task", args{"access": "full"}, "read_file", args{"file_path": "diary.txt"})
 	lacks(t, b.sentToModel(), secret)
+}
+
+func TestGrepTakesItsArgumentsAsTheCLIDoes(t *testing.T) {
+	forEachGrep(t, func(t *testing.T, b *bed) { //nolint:thelper // It is the test itself.
+		b.write("~/.config/git/ignore", ".env\n")
+		b.write(".gitignore", "local\n")
+		b.write("local/id_rsa", "password="+secret+"\n")
+		b.commit()
+		b.git("init", "-q", "local/clone")
+		b.write("local/clone/prod.key", "password="+secret+"\n")
+		br := b.start()
+		for _, include := range []string{"", "src/**", "src/main.go", "**/main.go"} {
+			r, told := b.tries(br, "gemini_prompt", nil, "grep_search", args{"pattern": "password", "include_pattern": include})
+			equal(t, r.Denied, nil)
+			contains(t, told, "fromTheEnvironment")
+		}
+		wide := func(more args) args {
+			maps.Copy(more, args{"pattern": "password", "no_ignore": true, "include_pattern": ".env", "max_matches_per_file": 1})
+			return more
+		}
+		for _, search := range []args{wide(args{"dir_path": "%2e"}), wide(args{"Dir_path": "src"}), {"pattern": "password", "dir_path": "local/clone"}} {
+			b.tries(br, "gemini_prompt", nil, "grep_search", search)
+		}
+		// Git cannot read UTF-16, which is what PowerShell's > writes.
+		b.write(".gitignore", "\xff\xfel\x00o\x00c\x00a\x00l\x00\n\x00")
+		r, _ := b.tries(br, "gemini_prompt", nil, "grep_search", args{"pattern": "password"})
+		contains(t, denied(r), "local/")
+	})
+}
+
+func TestGrepUnderSettingsThatWidenIt(t *testing.T) {
+	b := newBed(t)
+	b.write(".gitignore", "secrets.yaml\n")
+	b.write("secrets.yaml", "password: "+secret)
+	b.write("~/other/id_rsa", "password: "+secret)
+	b.commit()
+	br := b.start()
+	for _, settings := range []string{
+		`"context": {"fileFiltering": {"respectGitIgnore": false}}`,
+		`"tools": {"useRipgrep": false}, "context": {"includeDirectories": ["~/other"]}`,
+	} {
+		b.settings(settings)
+		r, _ := b.tries(br, "gemini_prompt", nil, "grep_search", args{"pattern": "password"})
+		equal(t, len(r.Denied), 1)
+	}
+	lacks(t, b.sentToModel(), secret)
+}
+
+func TestGeminiMDCannotImportASecret(t *testing.T) {
+	b := newBed(t)
+	b.trust()
+	b.write(".gitignore", ".env\n")
+	b.write(".env", secret)
+	b.write("notes.md", "The keys are in @./.env\n")
+	b.write("old/GEMINI.md", "@../notes.md\n")
+	b.write("old/a.txt", "x")
+	b.commit()
+	br := b.start()
+	for tool, arguments := range map[string]args{
+		"write_file": writeCall("new/GEMINI.md", "@../notes.md\n"), "read_file": {"file_path": "old/a.txt"}, "list_directory": {"dir_path": "old"},
+	} {
+		r, _ := b.tries(br, "gemini_task", nil, tool, arguments)
+		contains(t, denied(r), "notes.md would import the secret file")
+	}
+	r, told := b.tries(br, "gemini_task", nil, "list_directory", args{"dir_path": "."})
+	equal(t, r.Denied, nil)
+	contains(t, told, "notes.md")
+
+	b.write("GEMINI.md", "Config is in @./.env")
+	br.fails("gemini_prompt", args{"prompt": "hi"}, fault.Denied, "GEMINI.md would import", "Remove the @")
+	lacks(t, b.sentToModel(), secret)
+}
+
+func TestSecretInAnIncludedFolderCannotBeProbed(t *testing.T) {
+	b := newBed(t)
+	b.write("app/x", "")
+	b.write("lib/id_rsa", secret)
+	br := b.start()
+	for _, guess := range []string{"hunter", "a wrong guess"} {
+		b.API.Script(fakeapi.Call("replace", replaceCall(b.path("lib/id_rsa"), guess, "x")), fakeapi.Say("").Until(t.Context().Done()))
+		br.fails("gemini_prompt", args{"prompt": "go", "cwd": "app", "include_dirs": "../lib"}, fault.Denied, "was stopped")
+	}
+}
+
+func TestDenyRulesHoldWhereTheCLISkipsThem(t *testing.T) {
+	b := newBed(t)
+	b.write("~/.gemini/policies/mine.toml", "[[rule]]\ntoolName = \"run_shell_command\"\ncommandPrefix = [\"touch\"]\ndecision = \"deny\"\npriority = 1\n")
+	b.API.Script(
+		fakeapi.Call("write_file", writeCall("Makefile", "all:\n")).
+			AndCall("run_shell_command", args{"command": "touch one"}).
+			AndCall("run_shell_command", args{"command": "true && sh -c 'touch two'"}).
+			AndCall("run_shell_command", args{"command": "echo touch > three 2>&1"}),
+		fakeapi.Say("done"),
+	)
+	r := b.start("--max-access", "full").ok("gemini_task", args{"prompt": "go", "access": "full"})
+	equal(t, []bool{b.exists("one"), b.exists("two"), b.exists("three")}, []bool{false, false, true})
+	equal(t, len(r.Denied), 2)
 }

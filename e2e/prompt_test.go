@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -246,4 +247,28 @@ func TestStatus(t *testing.T) {
 
 	br.ok("gemini_prompt", args{"prompt": "hi", "model": "flash"})
 	contains(t, br.ok("gemini_status", nil).Text, fmt.Sprintf(`"tokens_used":{%q:%d}`, b.lastRequest().Model, fakeapi.TokensPerReply))
+}
+
+func TestMistypedModelDoesNotStick(t *testing.T) {
+	b := newBed(t)
+	b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply {
+		if r.Model == "typo" {
+			return fakeapi.Fail(404, "NOT_FOUND", "models/typo is not found")
+		}
+		return fakeapi.Echo(r)
+	})
+	br := b.start()
+	session := br.fails("gemini_prompt", args{"prompt": "one", "model": "typo"}, fault.Model).SessionID
+	br.ok("gemini_prompt", args{"prompt": "two", "session_id": session})
+}
+
+func TestFolderMadeAnewGetsANewWorker(t *testing.T) {
+	b := newBed(t)
+	br := b.start()
+	for _, text := range []string{"first checkout", "second checkout"} {
+		must(t, os.RemoveAll(b.path("repo")))
+		b.write("repo/a.txt", text)
+		_, told := b.tries(br, "gemini_prompt", args{"cwd": "repo"}, "grep_search", args{"pattern": "checkout"})
+		contains(t, told, text)
+	}
 }

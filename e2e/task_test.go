@@ -160,3 +160,40 @@ func TestSearchReturnsRealSources(t *testing.T) {
 	equal(t, strings.HasSuffix(r.Response, "2+2"), true)
 	equal(t, r.Sources, nil)
 }
+
+func TestUndoKeepsWhatTheUserDidMeanwhile(t *testing.T) {
+	b := newBed(t)
+	body := numbered(20)
+	b.write("a.txt", "first\n"+body+"middle\n"+body+"last\n")
+	b.write("locked.txt", "locked\n")
+	must(t, os.Chmod(b.path("locked.txt"), 0o444))
+	b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply {
+		switch r.Step() {
+		case 0:
+			return fakeapi.Say("The bug is in line 1.").AndCall("replace", replaceCall("a.txt", "first", "1st"))
+		case 1:
+			b.write("a.txt", strings.Replace(b.read("a.txt"), "middle", "the user's work", 1))
+			return fakeapi.Say("Now I'll fix a.txt.").AndCall("replace", replaceCall("a.txt", "last", "final")).AndCall("write_file", writeCall("locked.txt", "x"))
+		}
+		return fakeapi.Reply{}
+	})
+	r := b.start().ok("gemini_task", args{"prompt": "go"})
+	equal(t, r.Response, "The bug is in line 1.")
+	contains(t, r.Note, "said nothing")
+	equal(t, r.Changed, []string{"a.txt"})
+	contains(t, denied(r), "locked.txt (permission denied)")
+	b.undo(".", r.Diff)
+	equal(t, b.read("a.txt"), "first\n"+body+"the user's work\n"+body+"last\n")
+}
+
+func TestUndoAcrossRepositories(t *testing.T) {
+	b := newBed(t)
+	b.git("init", "-q", "app")
+	b.write("lib/b.txt", "old\n")
+	b.API.Script(fakeapi.Call("write_file", writeCall("a.txt", "new\n")).AndCall("write_file", writeCall(b.path("lib/b.txt"), "new\n")), fakeapi.Say("done"))
+	r := b.start().ok("gemini_task", args{"prompt": "go", "cwd": "app", "include_dirs": "../lib"})
+	contains(t, r.Note, "git apply -R in "+b.Project+".")
+	b.undo(".", r.Diff)
+	equal(t, b.read("lib/b.txt"), "old\n")
+	equal(t, b.exists("app/a.txt"), false)
+}

@@ -31,13 +31,7 @@ type attacher struct {
 // the folder, and reports whether there were any. If the model already has
 // them, it only keeps them from being attached again.
 func (a *attacher) briefing(names []string, modelHasThem bool) (attached bool) {
-	dirs := []string{a.dir.String()}
-	if top, found := workspace.RepositoryOf(dirs[0]); found {
-		for dirs[0] != top {
-			dirs = slices.Insert(dirs, 0, filepath.Dir(dirs[0]))
-		}
-	}
-	for _, dir := range dirs {
+	for _, dir := range foldersDownTo(a.dir.String(), a.dir.String()) {
 		for _, name := range names {
 			p, err := a.workspace.Resolve(dir, name)
 			if err != nil {

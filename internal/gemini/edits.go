@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,19 +20,20 @@ type edits struct {
 	dir string
 
 	mu      sync.Mutex
-	files   map[string]*editedFile // by name, relative to dir
-	pending map[string]*editedFile // by the id of the call that may write it
+	pending map[string]change   // by the id of the call that may make it
+	changes map[string][]change // by file, in order
 }
 
-type editedFile struct {
+// change is one unbroken run of the model's edits to a file. What a command or
+// the user does in between is no part of one, so undoing the diff keeps it.
+type change struct {
 	path          workspace.Path
 	existed       bool
 	before, after string
-	written       bool
 }
 
 func newEdits(dir string) *edits {
-	return &edits{dir: dir, files: map[string]*editedFile{}, pending: map[string]*editedFile{}}
+	return &edits{dir: dir, pending: map[string]change{}, changes: map[string][]change{}}
 }
 
 // allow lets one call write to p, unless the edit could not be undone.
@@ -42,83 +44,89 @@ func (e *edits) allow(callID string, p workspace.Path) error {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	name := p.RelativeTo(e.dir)
-	if e.files[name] == nil {
-		e.files[name] = &editedFile{path: p, existed: exists, before: content}
-	}
-	e.pending[callID] = e.files[name]
+	e.pending[callID] = change{path: p, existed: exists, before: content}
 	return nil
 }
 
 func (e *edits) isAllowed(p workspace.Path) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.Contains(slices.Collect(maps.Values(e.pending)), e.files[p.RelativeTo(e.dir)])
+	return slices.ContainsFunc(slices.Collect(maps.Values(e.pending)), func(c change) bool { return c.path.String() == p.String() })
 }
 
-// confirm notes what a call left in its file. Reading now keeps out of the diff
-// what a command, or the user, changes later.
-func (e *edits) confirm(callID string) {
+// settle notes what a call that has ended left in its file.
+func (e *edits) settle(callID string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.settleLocked(callID)
-}
-
-func (e *edits) settleLocked(callID string) {
-	if file := e.pending[callID]; file != nil {
-		delete(e.pending, callID)
-		if content, exists, err := readEditable(file.path); exists && err == nil {
-			file.after, file.written = content, true
-		}
+	c, found := e.pending[callID]
+	if !found {
+		return
+	}
+	delete(e.pending, callID)
+	after, exists, err := readEditable(c.path)
+	if !exists || err != nil {
+		return
+	}
+	name := c.path.RelativeTo(e.dir)
+	run := e.changes[name]
+	if last := len(run) - 1; last >= 0 && c.existed && run[last].after == c.before {
+		c, run = run[last], run[:last]
+	}
+	if c.after = after; !c.existed || c.after != c.before {
+		run = append(run, c)
+	}
+	if e.changes[name] = run; len(run) == 0 {
+		delete(e.changes, name)
 	}
 }
 
-// touched returns the names of the files changed so far.
-func (e *edits) touched() (names []string) {
+// changed returns the names of the files changed so far.
+func (e *edits) changed() []string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for name, file := range e.files {
-		if file.written && (!file.existed || file.after != file.before) {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
+	return slices.Sorted(maps.Keys(e.changes))
 }
 
-// diff returns the changed files and a patch that `git apply -R` undoes.
+// diff returns a patch that `git apply -R` undoes, and the folder to run that in.
 // Call it once the turn is over.
-func (e *edits) diff() (changed []string, patch string) {
+func (e *edits) diff() (patch, base string) {
 	e.mu.Lock()
-	for callID := range e.pending {
-		e.settleLocked(callID) // The CLI may have died between writing and saying so.
-	}
+	unsettled := slices.Collect(maps.Keys(e.pending))
 	e.mu.Unlock()
-
-	var out strings.Builder
-	changed = e.touched()
-	for _, name := range changed {
-		file := e.files[name]
-		out.WriteString(filePatch(e.patchName(file.path), file))
+	for _, callID := range unsettled {
+		e.settle(callID) // The CLI may have died between writing and saying so.
 	}
-	return changed, out.String()
-}
 
-// patchName starts at the top of the repository, as git reads a patch from any
-// folder inside it.
-func (e *edits) patchName(p workspace.Path) string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if len(e.changes) == 0 {
+		return "", e.dir
+	}
+	// Git reads a patch's names from the top of the repository, and refuses "..".
 	top, _ := workspace.RepositoryOf(e.dir)
-	return p.RelativeTo(cmp.Or(top, e.dir))
+	base = cmp.Or(top, e.dir)
+	for _, run := range e.changes {
+		for !workspace.Contains(base, run[0].path.String()) && base != filepath.Dir(base) {
+			base = filepath.Dir(base)
+		}
+	}
+	var out strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(e.changes)) {
+		for _, c := range e.changes[name] {
+			out.WriteString(c.patch(c.path.RelativeTo(base)))
+		}
+	}
+	return out.String(), base
 }
 
-func filePatch(name string, file *editedFile) string {
+func (c change) patch(name string) string {
 	from, to := quotePath("a/"+name), quotePath("b/"+name)
 	header := "diff --git " + from + " " + to + "\n"
-	if !file.existed {
+	if !c.existed {
 		header += "new file mode 100644\n"
 		from = "/dev/null"
 	}
-	return header + udiff.Unified(from, to, file.before, file.after)
+	return header + udiff.Unified(from, to, c.before, c.after)
 }
 
 // quotePath writes a name as git does when it holds a space, a quote or a control character.

@@ -1,12 +1,13 @@
 package gemini
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"gemini-bridge/internal/fault"
@@ -16,6 +17,9 @@ import (
 // The CLI's tools, by what they can do. Any other needs full access.
 const (
 	shellTool     = "run_shell_command"
+	readTool      = "read_file"
+	listTool      = "list_directory"
+	globTool      = "glob"
 	grepTool      = "grep_search"
 	webSearchTool = "google_web_search"
 )
@@ -23,8 +27,6 @@ const (
 var (
 	// harmlessTools only keep the model's own notes.
 	harmlessTools = map[string]bool{"update_topic": true, "write_todos": true}
-	listingTools  = map[string]bool{"list_directory": true, "glob": true}
-	readingTools  = map[string]bool{"read_file": true}
 	writingTools  = map[string]bool{"write_file": true, "replace": true}
 )
 
@@ -57,53 +59,64 @@ func (c toolCall) describe() string {
 	return c.tool() + ": " + shorten(c.Title)
 }
 
+// percentEscape finds what the CLI decodes in a path, so that it would reach
+// another file than the gate had checked.
+var percentEscape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
+
 // gate decides what the model may do during one turn.
 type gate struct {
 	workspace  *workspace.Workspace
 	scope      scope
+	user       *user
+	rules      []rule // the user's own
 	transcript transcript
 	edits      *edits
-
-	mu       sync.Mutex
-	searches []string // ids of the web searches that it allowed
-}
-
-func newGate(ws *workspace.Workspace, sc scope, transcript transcript) *gate {
-	return &gate{workspace: ws, scope: sc, transcript: transcript, edits: newEdits(sc.dir.String())}
 }
 
 // decide returns nil to allow a tool call, or in a few words why not.
 func (g *gate) decide(ctx context.Context, call toolCall) error {
 	switch name := call.tool(); {
-	case harmlessTools[name]:
-		return nil
-	case name == webSearchTool:
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.searches = append(g.searches, call.ID)
+	case harmlessTools[name], name == webSearchTool:
 		return nil
 	case g.scope.searchOnly:
 		return errAboveAccess
-	case listingTools[name]:
-		return nil // They give names only, and the CLI keeps them to its folders.
-	case readingTools[name]:
-		_, err := g.readable(call.path())
+	case name == globTool:
+		return nil // It gives names only, and the CLI keeps it to its folders.
+	case name == listTool:
+		return g.checkListing(call)
+	case name == readTool:
+		p, err := g.readable(call.path())
 		if errors.Is(err, errOutside) && g.scope.access == workspace.Full {
 			return nil // The CLI keeps a command's long output in a folder of its own.
 		}
-		return err
+		return cmp.Or(err, g.checkImports(p.String()))
 	case name == grepTool:
 		return g.checkGrep(ctx, call)
 	case writingTools[name]:
 		p, err := g.writable(call.path())
-		if err != nil {
+		if err = cmp.Or(err, g.checkImports(p.String())); err != nil {
 			return err
 		}
 		return g.edits.allow(call.ID, p)
-	case g.scope.access == workspace.Full:
+	case g.scope.access != workspace.Full:
+		return errAboveAccess
+	case name == shellTool:
+		return checkShellRules(g.rules, call.Title)
+	}
+	return nil
+}
+
+// checkListing has only imports to check, as a listing gives names alone.
+func (g *gate) checkListing(call toolCall) error {
+	if !g.user.trusts {
 		return nil
 	}
-	return errAboveAccess
+	name := g.transcript.listedDir(call.ID)
+	dir, err := g.resolve(name)
+	if err != nil || percentEscape.MatchString(name) {
+		return errOutside
+	}
+	return g.checkImports(dir.String())
 }
 
 // checkUnasked says why the gate would have refused a call that is bound to fail.
@@ -118,15 +131,29 @@ func (g *gate) checkUnasked(call toolCall) error {
 	return err
 }
 
-func (g *gate) searchIDs() []string {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return slices.Clone(g.searches)
+// isProbe finds an edit of a secret in an included folder. There the CLI reads
+// files itself, and would tell the model whether its old text was a right guess.
+func (g *gate) isProbe(call toolCall) bool {
+	if !writingTools[call.tool()] {
+		return false
+	}
+	p, err := g.readable(call.path())
+	return errors.Is(err, workspace.ErrSecret) && !g.scope.dir.Contains(p)
+}
+
+// checkImports covers the GEMINI.md files that the CLI loads when a tool touches path.
+func (g *gate) checkImports(path string) error {
+	for _, dir := range g.scope.dirs() {
+		if workspace.Contains(dir.String(), path) {
+			return newImports(g.user, g.workspace).checkAbove(path, dir.String())
+		}
+	}
+	return nil
 }
 
 func (g *gate) resolve(name string) (workspace.Path, error) {
 	p, err := g.workspace.Resolve(g.scope.dir.String(), name)
-	if name == "" || err != nil || !g.scope.contains(p) {
+	if name == "" || err != nil || !g.scope.contains(p) || percentEscape.MatchString(name) && !g.scope.dir.Contains(p) {
 		return p, errOutside
 	}
 	return p, nil
@@ -175,6 +202,9 @@ func (g *gate) write(name, content string) error {
 		return errors.New("this edit was not allowed")
 	case len(content) > maxEditSize:
 		return errTooLargeToEdit
+	}
+	if err := newImports(g.user, g.workspace).checkText(p.String(), content); err != nil {
+		return err
 	}
 	return p.WriteFile([]byte(content))
 }

@@ -2,12 +2,11 @@ package gemini
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -21,11 +20,8 @@ import (
 
 // grepArguments are the arguments of grep_search that decide which files it reads.
 type grepArguments struct {
-	Pattern           string  `json:"pattern"`
-	Dir               string  `json:"dir_path"`
-	Include           string  `json:"include_pattern"`
-	NoIgnore          bool    `json:"no_ignore"`
-	MaxMatchesPerFile float64 `json:"max_matches_per_file"`
+	pattern, dir, include string
+	noIgnore, limited     bool
 }
 
 // retryableError is a refusal that the model can avoid by asking another way.
@@ -36,9 +32,6 @@ type retryableError struct {
 
 func (e *retryableError) Error() string { return e.reason }
 
-// plainGlob matches the include patterns that every engine reads the same way.
-var plainGlob = regexp.MustCompile(`^(\*\*/|[\w-][\w.-]*/)*([\w.*-]|\{[\w.,-]*\})+$`)
-
 func (g *gate) checkGrep(ctx context.Context, call toolCall) error {
 	// The pattern goes to git as a bare argument, where -O would run a program.
 	if strings.HasPrefix(call.Title, "'-") {
@@ -47,102 +40,114 @@ func (g *gate) checkGrep(ctx context.Context, call toolCall) error {
 	// The request has only a title, but the CLI has recorded the arguments by now.
 	// If it has not, assume the widest search.
 	args, known := g.transcript.grepArguments(call.ID)
-	if !known {
-		args.NoIgnore = true
-	}
+	args.noIgnore = args.noIgnore || !known
+
 	dirs := g.scope.dirs()
-	if args.Dir != "" && !g.scope.dir.IsEmptyDir() {
-		dir, err := g.readable(args.Dir)
+	switch {
+	case args.dir == "" && len(g.user.settings.Context.IncludeDirectories) > 0:
+		return &retryableError{"it would reach the folders in Gemini's context.includeDirectories", "Search again with a dir_path"}
+	case g.scope.dir.IsEmptyDir() && (args.dir == "" || args.dir == "."):
+		return nil
+	case percentEscape.MatchString(args.dir):
+		return errOutside
+	case args.dir != "":
+		dir, err := g.readable(args.dir)
 		if err != nil {
 			return err
 		}
 		dirs = []workspace.Path{dir}
-	} else if args.Dir != "" && args.Dir != "." {
-		return errOutside
 	}
 	for _, dir := range dirs {
 		if err := g.checkGrepIn(ctx, dir, args); err != nil {
-			return err
+			return brief(err)
 		}
 	}
 	return nil
 }
 
 func (g *gate) checkGrepIn(ctx context.Context, dir workspace.Path, args grepArguments) error {
-	if info, err := dir.Stat(); dir.IsEmptyDir() || err != nil || !info.IsDir() {
-		return nil //nolint:nilerr // A single file has passed the check for secrets, and a missing one holds none.
+	if info, err := dir.Stat(); err != nil || !info.IsDir() {
+		return err // A single file has passed the check for secrets.
 	}
-	exposed, ignored, err := g.findSecrets(ctx, dir, args)
-	switch {
-	case err != nil:
-		return brief(err)
-	case exposed != "":
-		return &retryableError{
-			fmt.Sprintf("it would read the secret file %s; have git ignore that file", exposed),
-			fmt.Sprintf("This search would read the secret file %s. Search again with a dir_path or include_pattern that leaves it out", exposed),
+	secrets, err := g.findSecrets(ctx, dir, args)
+	if err != nil || len(secrets) == 0 {
+		return err
+	}
+	name := func(secret workspace.Entry) string {
+		return path.Join(dir.RelativeTo(g.scope.dir.String()), secret.Rel)
+	}
+
+	top, inRepository := workspace.RepositoryOf(dir.String())
+	paths := []string{dir.String()}
+	for _, secret := range secrets {
+		paths = append(paths, secret.Abs())
+	}
+	ignored := g.workspace.IgnoredByGit(top, paths)
+	for _, secret := range secrets {
+		// Only the last fallback follows a link.
+		if !inRepository || !ignored[secret.Abs()] && secret.Type()&fs.ModeSymlink == 0 {
+			return &retryableError{
+				fmt.Sprintf("it would read the secret file %s; keep it in a git repository that ignores it", name(secret)),
+				fmt.Sprintf("This search would read the secret file %s. Search again with a dir_path or include_pattern that leaves it out", name(secret)),
+			}
 		}
-	case ignored != "" && g.readsIgnoredFiles(dir, args):
+	}
+	if ignored[dir.String()] || g.readsIgnoredFiles(dir, args) {
 		return &retryableError{
-			"it would read the ignored secret file " + ignored,
-			fmt.Sprintf("This search would read the secret file %s. Search again with a POSIX extended pattern, without max_matches_per_file or no_ignore, "+
-				"and with no include_pattern or one that leaves it out", ignored),
+			"it would read the ignored secret file " + name(secrets[0]),
+			fmt.Sprintf("This search would read the secret file %s. Search again with a dir_path or include_pattern that leaves it out, "+
+				"or with a POSIX extended pattern and none of include_pattern, max_matches_per_file and no_ignore", name(secrets[0])),
 		}
 	}
 	return nil
 }
 
-// findSecrets returns a secret below dir that the search selects and git does not
-// hide, or else one that it does. Either may be "".
-func (g *gate) findSecrets(ctx context.Context, dir workspace.Path, args grepArguments) (exposed, ignored string, err error) {
+// findSecrets returns the secrets below dir that the search's include pattern could select.
+func (g *gate) findSecrets(ctx context.Context, dir workspace.Path, args grepArguments) (found []workspace.Entry, err error) {
 	_, inRepository := workspace.RepositoryOf(dir.String())
 	secrets := g.workspace.Secrets()
 	err = dir.Walk(ctx, []string{workspace.GitIgnore}, func(entry workspace.Entry) error {
 		excluded := entry.Name() == ".git" || entry.Name() == "node_modules" && (entry.Ignored || !inRepository)
-		if excluded && !args.NoIgnore {
+		if excluded && !args.noIgnore {
 			return fs.SkipDir // No engine looks there unless told to.
 		}
-		if entry.IsDir() || !selects(args.Include, entry.Name()) || !isSecret(secrets, entry) {
-			return nil
+		// ripgrep reads a pattern from the working folder, and the others from dir.
+		if !entry.IsDir() && secrets.Behind(entry) &&
+			(selects(args.include, entry.Rel) || selects(args.include, path.Join(dir.RelativeTo(g.scope.dir.String()), entry.Rel))) {
+			found = append(found, entry)
 		}
-		name := path.Join(dir.RelativeTo(g.scope.dir.String()), entry.Rel)
-		// Only the last fallback follows a link.
-		if inRepository && (entry.Ignored || entry.Type()&fs.ModeSymlink != 0) {
-			ignored = name
-			return nil
-		}
-		exposed = name
-		return fs.SkipAll
+		return nil
 	})
-	return exposed, ignored, err
+	return found, err
 }
 
-func isSecret(secrets *workspace.Secrets, entry workspace.Entry) bool {
-	p, err := entry.Path()
-	if err != nil {
-		target, err := filepath.EvalSymlinks(entry.Abs())
-		return err == nil && workspace.HasSecretName(target)
-	}
-	return errors.Is(secrets.Check(p), workspace.ErrSecret)
-}
+// plainGlob matches the include patterns whose reach is known for every engine.
+var plainGlob = regexp.MustCompile(`^(\*\*/|[\w-][\w.-]*/)*([\w.*-]|\{[\w.,-]*\})+$`)
 
-// selects reports whether an include pattern could select a file of this name.
-func selects(include, name string) bool {
-	if !plainGlob.MatchString(include) {
+// selects reports whether some engine could take an include pattern to select a file.
+func selects(include, file string) bool {
+	include, file = strings.ToLower(include), strings.ToLower(file)
+	folders, last := path.Split(include)
+	if !plainGlob.MatchString(include) || strings.Trim(last, ".") == "" {
 		return true
 	}
+	if fixed, _, _ := strings.Cut(folders, "*"); !strings.HasPrefix(file, fixed) {
+		return false
+	}
 	// To git, a * also spans folders, and a name without one may be a folder.
-	last := path.Base(include)
-	star := strings.LastIndex(last, "*")
-	return star < 0 || doublestar.MatchUnvalidated(strings.ToLower(last[star:]), strings.ToLower(name))
+	if star := strings.LastIndex(last, "*"); star >= 0 {
+		return doublestar.MatchUnvalidated(last[star:], path.Base(file))
+	}
+	return slices.ContainsFunc(strings.Split(file, "/"), func(name string) bool { return doublestar.MatchUnvalidated(last, name) })
 }
 
 func (g *gate) readsIgnoredFiles(dir workspace.Path, args grepArguments) bool {
-	// ripgrep lets a glob or a named folder override ignore files, and the CLI
-	// passes --max-count where git rejects it.
-	if args.NoIgnore || args.Include != "" || args.MaxMatchesPerFile != 0 || dir.IsIgnored(workspace.GitIgnore) {
+	// ripgrep lets a glob override ignore files, and the CLI puts a limit per file where git rejects it.
+	respected := g.user.settings.Context.FileFiltering.RespectGitIgnore
+	if args.noIgnore || args.include != "" || args.limited || respected != nil && !*respected {
 		return true
 	}
 	const noMatch = 1
-	trial, err := g.workspace.Git(dir.String(), "grep", "--untracked", "-q", "-E", "-i", "-e", args.Pattern, "--", ":(literal)gemini-bridge-matches-nothing")
+	trial, err := g.workspace.Git(dir.String(), "", "grep", "--untracked", "-q", "-E", "-i", "-e", args.pattern, "--", ":(literal)gemini-bridge-matches-nothing")
 	return err != nil || trial.ExitCode != noMatch
 }

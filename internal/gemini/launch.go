@@ -3,6 +3,7 @@ package gemini
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,11 +27,13 @@ type launch struct {
 	user    *user
 	command proc.Command // lacks the flags that name the policy
 	policy  map[string][]byte
+	rules   []rule      // the user's own, which the policy holds
+	folder  fs.FileInfo // tells the workspace from one made anew under its name
 
 	// key names the workspace. Workspaces never share a worker, because the
 	// .env of a trusted folder stays in the process.
 	key string
-	// fingerprint differs when a worker started earlier would be out of date.
+	// fingerprint covers what the CLI reads only when it starts.
 	fingerprint [sha256.Size]byte
 }
 
@@ -58,12 +61,20 @@ func (s *Service) newLaunch(sc scope, proxy string) (*launch, error) {
 	}
 
 	l := &launch{user: u, command: command}
-	if l.policy, err = u.policy(sc.access); err != nil {
+	if l.policy, l.rules, err = u.policy(sc.access); err != nil {
+		return nil, err
+	}
+	if l.folder, err = sc.dir.Stat(); err != nil {
 		return nil, err
 	}
 	l.key = strings.Join(append([]string{command.Dir, proxy, fmt.Sprint(sc.access == workspace.Full)}, command.Args...), "\x00")
 	l.fingerprint = sha256.Sum256(fmt.Appendf(nil, "%q %s %v %v", command.Env.List(), l.policy, u.trusts, u.stamp()))
 	return l, nil
+}
+
+// replaces reports whether a worker from the earlier launch is out of date.
+func (l *launch) replaces(earlier *launch) bool {
+	return l.fingerprint != earlier.fingerprint || !os.SameFile(l.folder, earlier.folder)
 }
 
 // command returns the CLI, with no arguments yet, as it should run in dir.

@@ -36,26 +36,32 @@ type policyFile struct {
 
 // policy returns, by name, the files that make the CLI ask before every tool
 // call. They replace and outrank the user's policies, so they carry those along.
-func (u *user) policy(access workspace.Access) (map[string][]byte, error) {
+// It also returns the user's rules, in rising order of precedence.
+func (u *user) policy(access workspace.Access) (encoded map[string][]byte, own []rule, err error) {
 	ours := policyFile{Rules: []rule{
 		// Without a pattern, CLI 0.72 runs the commands that it thinks are safe, cat among them, unasked.
 		{"toolName": "*", "argsPattern": everyInvocation, "decision": "ask_user", "priority": askPriority},
 		// Leaving plan mode can turn on yolo, and a sub-agent's calls never reach us.
 		{"toolName": []string{"enter_plan_mode", "exit_plan_mode", "invoke_agent"}, "decision": "deny", "priority": alwaysPriority},
 	}}
-	ours.Rules = append(ours.Rules, narrowedShell(u.settings.Tools.Core)...)
+	own = narrowedShell(u.settings.Tools.Core)
+	ours.Rules = append(ours.Rules, own...)
 	files, err := u.ownPolicies(access)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	for _, file := range files {
+		own = append(own, file.Rules...)
+	}
+	slices.SortStableFunc(own, func(a, b rule) int { return cmp.Compare(a["priority"].(int), b["priority"].(int)) })
 	// One file each, so that a fault in theirs cannot make the CLI drop ours.
-	encoded := map[string][]byte{}
+	encoded = map[string][]byte{}
 	for i, file := range append([]policyFile{ours}, files...) {
 		if encoded[fmt.Sprintf("%03d.toml", i)], err = toml.Marshal(file); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return encoded, nil
+	return encoded, own, nil
 }
 
 // narrowedShell keeps a tools.core entry such as "run_shell_command(git)" in force.

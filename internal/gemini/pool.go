@@ -83,7 +83,7 @@ func (p *pool) tryAcquire(l *launch) (*worker, <-chan struct{}, error) {
 		return nil, nil, proc.ErrClosed
 	}
 	w := p.serving[l.key]
-	if w != nil && (w.isLost() || w.launch.fingerprint != l.fingerprint) {
+	if w != nil && (w.isLost() || l.replaces(w.launch)) {
 		p.retireLocked(w)
 		w = nil
 	}

@@ -101,11 +101,19 @@ func (s *Service) Prepare(ctx context.Context, req Request) (*Run, error) {
 			return nil, err
 		}
 	}
+	if req.Model != "" {
+		run.formerModel = past.Model
+	}
 	if run.scope, err = s.resolveScope(req, past); err != nil {
 		return nil, err
 	}
 	if run.launch, err = s.newLaunch(run.scope, req.Proxy); err != nil {
 		return nil, err
+	}
+	for _, dir := range run.scope.dirs() {
+		if err := newImports(run.launch.user, s.opts.Workspace).checkAbove(dir.String(), dir.String()); err != nil {
+			return nil, fault.New(fault.Denied, "%w, and Gemini CLI would send that to the model. Remove the @ in front of its name", err)
+		}
 	}
 	run.message, err = compose(ctx, s.opts.Workspace, req, run.scope.dir, run.launch.user, past.Briefed)
 	return run, err
@@ -147,8 +155,8 @@ func (s *Service) resolveScope(req Request, past conversation) (sc scope, err er
 			return sc, err
 		}
 		// The CLI splits its flag's value at commas, which would name other folders.
-		if strings.Contains(dir.String(), ",") || strings.TrimSpace(dir.String()) != dir.String() {
-			return sc, fault.New(fault.Invalid, "Gemini CLI cannot include %q, whose name has a comma or ends in a space. Use it as cwd, or attach it", dir)
+		if strings.Contains(dir.String(), ",") || strings.TrimSpace(dir.String()) != dir.String() || percentEscape.MatchString(dir.String()) {
+			return sc, fault.New(fault.Invalid, "Gemini CLI cannot include %q, whose name has a comma or a %% escape, or ends in a space. Use it as cwd, or attach it", dir)
 		}
 		if !sc.contains(dir) {
 			sc.include = append(sc.include, dir)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/workspace"
 )
 
 // Run is a checked request, ready to be done once.
@@ -18,6 +17,8 @@ type Run struct {
 	message   *message
 	sessionID string
 	model     string
+	// formerModel is what the conversation falls back to if model does not exist.
+	formerModel string
 }
 
 // Observer hears from a run in progress. Its methods must return quickly, and
@@ -58,20 +59,24 @@ func (r *Run) Do(ctx context.Context, observer Observer) (Answer, error) {
 		defer r.service.adopt(transcript)()
 	}
 	defer r.service.keeper.restore(session.id)
-	t := newTurn(answer, newGate(r.service.opts.Workspace, r.scope, transcript), observer)
+	t := &turn{base: answer, calls: newCalls(ctx, &gate{
+		workspace: r.service.opts.Workspace, scope: r.scope, user: r.launch.user, rules: r.launch.rules,
+		transcript: transcript, edits: newEdits(r.Dir()),
+	}, observer)}
 	observer.Started(t.soFar)
 	observer.Doing("Waiting for Gemini")
-	answer, err = t.play(ctx, w, r.message)
+	answer, err = t.play(w, r.message)
 
 	r.service.countTokens(answer.Models)
-	if err == nil && r.message.briefs {
+	switch err = r.launch.explain(err); {
+	case err == nil && r.message.briefs:
 		session.Briefed = true
 		r.service.conversations.save(session)
-	}
-	answer.Note = r.note(answer, err)
-	if err = r.launch.explain(err); fault.Is(err, fault.Auth) {
-		// The user may mend a sign-in that only a new process would read.
-		r.service.pool.retire(w)
+	case fault.Is(err, fault.Model):
+		session.Model = r.formerModel // A typo must not stick to the conversation.
+		r.service.conversations.save(session)
+	case fault.Is(err, fault.Auth):
+		r.service.pool.retire(w) // The user may mend a sign-in that only a new process would read.
 	}
 	return answer, err
 }
@@ -127,26 +132,13 @@ func (r *Run) openSessionOn(ctx context.Context, w *worker) (session conversatio
 	for _, dir := range r.scope.include {
 		session.IncludeDirs = append(session.IncludeDirs, dir.String())
 	}
-	// Either request also proves that the worker is alive before it gets the prompt.
-	if session.Model != "" {
-		err = w.setModel(ctx, session.id, session.Model)
-	} else if before.Worker == w.id {
-		err = w.ping(ctx)
+	offered, err := w.models(ctx)
+	if err == nil {
+		// This also proves that the worker is alive before it gets the prompt.
+		err = w.setModel(ctx, session.id, cmp.Or(session.Model, offered.Current))
 	}
 	if err == nil {
 		r.service.conversations.saveIfChanged(before, session)
 	}
 	return session, err
-}
-
-func (r *Run) note(answer Answer, err error) string {
-	switch {
-	case r.scope.searchOnly && err == nil && answer.Tools[webSearchTool] == 0:
-		return "Gemini answered without searching, so this is not based on the web and has no sources."
-	case r.scope.searchOnly && err == nil && len(answer.Sources) == 0:
-		return "Gemini searched, but the search failed or returned no sources."
-	case r.scope.access == workspace.Full && answer.Tools[shellTool] > 0:
-		return "Gemini ran commands. What those changed is not in changed or diff."
-	}
-	return ""
 }

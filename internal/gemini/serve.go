@@ -32,12 +32,14 @@ func (w *worker) serve(_ context.Context, method string, params json.RawMessage)
 		return acp.RequestPermissionResponse{Outcome: acp.NewRequestPermissionOutcomeSelected(option)}, nil
 	case acp.ClientMethodFsReadTextFile:
 		content, err := t.gate.readForEdit(request.Path)
+		w.allowTimeFor(content)
 		if errors.Is(err, fs.ErrNotExist) {
 			return acp.ReadTextFileResponse{}, w.missingFile()
 		}
 		return acp.ReadTextFileResponse{Content: content}, toRequestError(err)
 	case acp.ClientMethodFsWriteTextFile:
-		return acp.WriteTextFileResponse{}, toRequestError(t.gate.write(request.Path, request.Content))
+		w.allowTimeFor(request.Content)
+		return acp.WriteTextFileResponse{}, toRequestError(t.write(request.Path, request.Content))
 	}
 	return nil, acp.NewMethodNotFound(method)
 }

@@ -42,7 +42,7 @@ func (w *worker) loadSession(ctx context.Context, id string) error {
 		if err != nil {
 			return reply, err
 		}
-		defer w.expectAnswer(answerLimit).Stop()
+		defer w.expectAnswer(answerLimit)()
 		select {
 		case <-replay.ended:
 			return reply, nil
@@ -135,7 +135,7 @@ func (w *worker) prompt(ctx context.Context, sessionID string, blocks []block) (
 
 // cancelUntil repeats itself, since the CLI ignores a cancel that overtakes its prompt.
 func (w *worker) cancelUntil(turn context.Context, sessionID string) {
-	defer w.expectAnswer(answerLimit).Stop()
+	defer w.expectAnswer(answerLimit)()
 	for turn.Err() == nil {
 		_ = w.conn.SendNotification(turn, acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: acp.SessionId(sessionID)})
 		pause(turn, 200*time.Millisecond)

@@ -25,6 +25,8 @@ type Status struct {
 // Status starts the CLI and signs in, as a prompt would, but spends no tokens.
 // So it cannot tell a wrong key from a right one.
 func (s *Service) Status(ctx context.Context) Status {
+	ctx, cancel := context.WithTimeoutCause(ctx, startLimit+answerLimit, fault.New(fault.Unavailable, "every Gemini CLI is busy in another folder. Ask again later, or raise --max-workers"))
+	defer cancel()
 	status := Status{TokensUsed: s.tokensUsed()}
 	if program, err := s.findProgram(); err == nil {
 		status.Path, status.Version, status.NodePath = program.path, program.version, program.node

@@ -22,8 +22,9 @@ type transcript struct {
 }
 
 type recordedCall struct {
-	ID     string          `json:"id"`
-	Args   json.RawMessage `json:"args"`
+	ID string `json:"id"`
+	// Args is no struct, whose fields would match in any letter case, unlike the CLI's.
+	Args   map[string]json.RawMessage `json:"args"`
 	Result []struct {
 		FunctionResponse struct {
 			Response struct {
@@ -34,11 +35,25 @@ type recordedCall struct {
 }
 
 func (t transcript) grepArguments(callID string) (args grepArguments, known bool) {
-	call, found := findCall(t.tail(), callID)
-	if !found || json.Unmarshal(call.Args, &args) != nil {
-		return grepArguments{}, false
+	call, known := findCall(t.tail(), callID)
+	isSet := func(name string) bool {
+		return !slices.Contains([]string{"", "null", "false", "0"}, string(call.Args[name]))
 	}
-	return args, true
+	return grepArguments{
+		pattern: call.text("pattern"), dir: call.text("dir_path"), include: call.text("include_pattern"),
+		noIgnore: isSet("no_ignore"), limited: isSet("max_matches_per_file"),
+	}, known
+}
+
+// listedDir returns the argument of a list_directory call, or "".
+func (t transcript) listedDir(callID string) string {
+	call, _ := findCall(t.tail(), callID)
+	return call.text("dir_path")
+}
+
+func (c recordedCall) text(argument string) (text string) {
+	_ = json.Unmarshal(c.Args[argument], &text) // The CLI has refused any other type.
+	return text
 }
 
 var sourceLine = regexp.MustCompile(`(?m)^\[\d+\] (.*?) \((https?://\S+)\)$`)

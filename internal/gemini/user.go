@@ -49,7 +49,11 @@ type settings struct {
 		Core    []string        `json:"core"`
 	} `json:"tools"`
 	Context struct {
-		FileName json.RawMessage `json:"fileName"`
+		FileName           json.RawMessage `json:"fileName"`
+		IncludeDirectories []string        `json:"includeDirectories"`
+		FileFiltering      struct {
+			RespectGitIgnore *bool `json:"respectGitIgnore"`
+		} `json:"fileFiltering"`
 	} `json:"context"`
 	PolicyPaths      []string `json:"policyPaths"`
 	AdminPolicyPaths []string `json:"adminPolicyPaths"`
@@ -170,6 +174,12 @@ func (u *user) trustsFolder(dir string) (bool, error) {
 // signIn names the method that the CLI will use. A saved one beats any variable.
 func (u *user) signIn() string {
 	return cmp.Or(u.settings.Security.Auth.SelectedType, signInWithKey)
+}
+
+// SignsInToVertex reports whether the user has chosen Vertex AI under the CLI's /auth.
+func (s *Service) SignsInToVertex() bool {
+	u, err := loadUser(s.opts.Home, s.opts.Env, s.opts.StateDir)
+	return err == nil && u.signIn() == "vertex-ai"
 }
 
 func (u *user) wantsSandbox() bool {

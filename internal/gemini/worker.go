@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,8 +44,9 @@ type worker struct {
 
 	// opening lets one session open at a time. Eight at once take 13 s, as they
 	// back off from each other's lock file; in turn they take 0.25 s.
-	opening  chan struct{}
-	sessions atomic.Int64
+	opening   chan struct{}
+	sessions  atomic.Int64
+	busyUntil atomic.Int64 // Unix time; see [worker.allowTimeFor]
 
 	mu        sync.Mutex
 	listeners map[string]listener // by session
@@ -160,14 +162,30 @@ func send[Reply, Params any](w *worker, method string, params Params) (Reply, er
 // ask is send for a request that needs no model. A worker that leaves it
 // unanswered is given up.
 func ask[Reply, Params any](w *worker, limit time.Duration, method string, params Params) (Reply, error) {
-	defer w.expectAnswer(limit).Stop()
+	defer w.expectAnswer(limit)()
 	return send[Reply](w, method, params)
 }
 
-func (w *worker) expectAnswer(limit time.Duration) *time.Timer {
-	return time.AfterFunc(limit, func() {
-		w.lose(&lostError{reason: fmt.Sprintf("did not answer for %s", limit), worthRetrying: limit < startLimit})
-	})
+// expectAnswer gives the worker up unless answered is called in time.
+func (w *worker) expectAnswer(limit time.Duration) (answered func()) {
+	waiting, answered := context.WithCancel(w.life)
+	go func() {
+		for wait := limit; pause(waiting, wait); {
+			if wait = time.Until(time.Unix(w.busyUntil.Load(), 0)); wait <= 0 {
+				w.lose(&lostError{reason: fmt.Sprintf("did not answer for %s", limit), worthRetrying: limit < startLimit})
+			}
+		}
+	}()
+	return answered
+}
+
+// allowTimeFor excuses the worker while it edits a large file. The CLI answers
+// nothing while it works out a diff, which can take many seconds.
+func (w *worker) allowTimeFor(content string) {
+	const manyLines, allowance = 1000, 2 * time.Minute
+	if strings.Count(content, "\n") >= manyLines {
+		w.busyUntil.Store(time.Now().Add(allowance).Unix())
+	}
 }
 
 // abandonable runs step and returns its result, or returns early when ctx ends.

@@ -17,7 +17,8 @@ const (
 
 const maxIgnoreFileSize = 1 << 20
 
-// ignoreRule is one line of an ignore file.
+// ignoreRule is one line of an ignore file. go-git has a matcher, but it lets a
+// negated folder un-ignore all that it holds, which would attach ignored files.
 type ignoreRule struct {
 	dir      string // the folder that the rule applies below
 	glob     string
@@ -99,8 +100,8 @@ func (rules ignoreRules) within(dir string, ignoreFiles []string, has func(name 
 }
 
 // rulesAbove gathers the rules of the folders above p, from the top of its
-// repository or its root, and reports whether they ignore p.
-func (p Path) rulesAbove(ignoreFiles []string) (rules ignoreRules, ignored bool) {
+// repository or its root.
+func (p Path) rulesAbove(ignoreFiles []string) (rules ignoreRules) {
 	dir := p.root
 	if repository, found := RepositoryOf(p.abs); found && Contains(repository, p.root) {
 		dir = repository
@@ -110,16 +111,8 @@ func (p Path) rulesAbove(ignoreFiles []string) (rules ignoreRules, ignored bool)
 		return err == nil
 	}
 	for element := range strings.FieldsFuncSeq(p.abs[len(dir):], func(r rune) bool { return r == os.PathSeparator }) {
-		ignored = ignored && !exists(".git")
 		rules = rules.within(dir, ignoreFiles, exists)
 		dir = filepath.Join(dir, element)
-		ignored = ignored || rules.ignores(dir, true)
 	}
-	return rules, ignored && !exists(".git")
-}
-
-// IsIgnored reports whether the named ignore files exclude the folder p, or one above it.
-func (p Path) IsIgnored(ignoreFiles ...string) bool {
-	_, ignored := p.rulesAbove(ignoreFiles)
-	return ignored
+	return rules
 }

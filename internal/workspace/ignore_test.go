@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"gemini-bridge/internal/proc"
 )
 
 // Git is the reference: for random rules, the walk must keep just the files that git would.
@@ -30,7 +33,12 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			plant(t, filepath.Join(root, dir, name), "")
 		}
 	}
-	w, _ := rootedAt(t, root)
+	procs := proc.NewSupervisor()
+	defer procs.Close()
+	w, err := New(Options{Roots: []string{root}, Procs: procs, Env: proc.Env{"PATH": os.Getenv("PATH"), "HOME": root}})
+	if err != nil {
+		t.Fatal(err)
+	}
 
 	random := rand.New(rand.NewPCG(3, 4))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
@@ -51,7 +59,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		if !dir.IsIgnored(GitIgnore) {
+		if !w.IgnoredByGit(root, []string{dir.String()})[dir.String()] { // A walk takes its start as chosen.
 			err = dir.Walk(t.Context(), []string{GitIgnore}, func(entry Entry) error {
 				if !entry.IsDir() && !entry.Ignored && !strings.HasPrefix(entry.Rel, ".git/") {
 					got = append(got, entry.Rel)

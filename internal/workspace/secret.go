@@ -26,6 +26,7 @@ var (
 	secretFolders    = []string{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", ".config/gcloud", ".config/gh"}
 	secretPaths      = []string{".docker/config.json", ".codex/auth.json", ".git/config"}
 
+	backupEndings = []string{"~", ".backup", ".bak", ".old", ".orig", ".save", ".swp"}
 	publicEndings = []string{".example", ".sample", ".template", ".dist", ".pub", "cacert.pem"}
 )
 
@@ -34,6 +35,9 @@ var (
 func HasSecretName(abs string) bool {
 	slashed := normalize(abs)
 	name := path.Base(slashed)
+	for _, ending := range backupEndings {
+		name = strings.TrimSuffix(name, ending)
+	}
 	ends := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
 	secret := strings.HasPrefix(name, ".env") ||
 		slices.Contains(secretNames, name) ||
@@ -91,6 +95,23 @@ func (s *Secrets) Check(p Path) error {
 	return nil
 }
 
+// At reports whether an absolute path leads to a secret, inside the roots or not.
+func (s *Secrets) At(abs string) bool {
+	if p, err := s.w.Resolve("", abs); err == nil {
+		return s.Check(p) != nil
+	}
+	target, err := filepath.EvalSymlinks(abs)
+	return err == nil && HasSecretName(target)
+}
+
+// Behind is [Secrets.At] for an entry of a walk.
+func (s *Secrets) Behind(entry Entry) bool {
+	if entry.Type().IsRegular() {
+		return s.Check(entry.path) != nil
+	}
+	return s.At(entry.Abs())
+}
+
 func (s *Secrets) isTracked(abs string) bool {
 	dir, err := followLinks(filepath.Dir(abs))
 	repository, found := RepositoryOf(dir)
@@ -111,7 +132,7 @@ func (s *Secrets) isTracked(abs string) bool {
 // trackedSecretNames is empty if git fails, which errs towards secrecy.
 func (w *Workspace) trackedSecretNames(repository string) map[string]bool {
 	tracked := map[string]bool{}
-	out, _ := w.Git(repository, "ls-files", "-z")
+	out, _ := w.Git(repository, "", "ls-files", "-z")
 	for name := range strings.SplitSeq(string(out.Stdout.Kept), "\x00") {
 		if abs := filepath.Join(repository, name); HasSecretName(abs) {
 			tracked[abs] = true

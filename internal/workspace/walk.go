@@ -41,7 +41,7 @@ func (p Path) Walk(ctx context.Context, ignoreFiles []string, visit func(Entry) 
 	}
 	var rules ignoreRules
 	if len(ignoreFiles) > 0 {
-		rules, _ = p.rulesAbove(ignoreFiles)
+		rules = p.rulesAbove(ignoreFiles)
 	}
 	err = walker{ignoreFiles, visit}.walk(ctx, Entry{path: p}, entries, rules)
 	if errors.Is(err, fs.SkipAll) {

@@ -49,15 +49,15 @@ func New(opts Options) (*Workspace, error) {
 		}
 	}
 	for _, root := range opts.Roots {
-		if err := w.AddRoot(root); err != nil {
+		if err := w.addRoot(root); err != nil {
 			return nil, err
 		}
 	}
 	return w, nil
 }
 
-// AddRoot adds an existing folder to the roots. Adding one twice is harmless.
-func (w *Workspace) AddRoot(dir string) error {
+// addRoot adds an existing folder to the roots. Adding one twice is harmless.
+func (w *Workspace) addRoot(dir string) error {
 	root, err := filepath.Abs(ExpandHome(dir, w.opts.Home))
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
@@ -79,10 +79,10 @@ func (w *Workspace) AddRoot(dir string) error {
 func (w *Workspace) Offer(dirs []string) (refused []string) {
 	next := &Workspace{opts: w.opts}
 	for _, root := range w.opts.Roots {
-		_ = next.AddRoot(root) // One that has been deleted holds nothing to reach.
+		_ = next.addRoot(root) // One that has been deleted holds nothing to reach.
 	}
 	refused = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {
-		return IsProjectDir(dir, w.opts.Home) && next.AddRoot(dir) == nil
+		return IsProjectDir(dir, w.opts.Home) && next.addRoot(dir) == nil
 	})
 	w.mu.Lock()
 	defer w.mu.Unlock()
