@@ -16,8 +16,8 @@ type args = testbed.Args
 // folder names one of 100 files, or of 1,000, in the repository of 50,000.
 func folder(scale int) string { return map[int]string{1: "src/0/0", 10: "src/0"}[scale] }
 
-func fixed(a args, want string) func(int) trial {
-	return func(int) trial { return trial{args: a, want: want} }
+func withNoArguments(want string) func(int) trial {
+	return func(int) trial { return trial{want: want} }
 }
 
 func attaching(scale int) trial {
@@ -82,7 +82,7 @@ func mainCases() []toolCase {
 		{"nanobanana_image", "1 megapixel", drawing},
 		{"gemini_job", "10 KB answer", withFinishedJob},
 		{"gemini_cancel", "", withFinishedJob},
-		{"gemini_status", "", fixed(nil, "gemini_version")},
+		{"gemini_status", "", withNoArguments("gemini_version")},
 		{"shell_exec", "10 KB output", func(scale int) trial {
 			return trial{args: args{"command": "cat", "args": document(scale)}, want: "the end"}
 		}},
@@ -128,9 +128,9 @@ func mainCases() []toolCase {
 		}},
 		{"GoogleSearch", "1 search", searching},
 		{"GeminiGoogleSearch", "1 search", searching},
-		{"gemini_version", "", fixed(nil, `"ok":true`)},
-		{"gemini_extensions_list", "", fixed(nil, `"ok":true`)},
-		{"gemini_mcp_list", "", fixed(nil, `"ok":true`)},
+		{"gemini_version", "", withNoArguments(`"ok":true`)},
+		{"gemini_extensions_list", "", withNoArguments(`"ok":true`)},
+		{"gemini_mcp_list", "", withNoArguments(`"ok":true`)},
 		{"gemini_mcp_add", "", func(int) trial {
 			return trial{args: server, want: `"ok":true`, before: func(r *rig, _ caller, _ args) error { return r.resetSettings() }}
 		}},

@@ -113,7 +113,7 @@ func TestBrokenSettingsAreNamed(t *testing.T) {
 	b.write("~/.gemini/.env", "this is not a variable "+testbed.Key+"!\n")
 	b.failsSafely(br, fault.Invalid, ".gemini/.env")
 	b.write("~/.gemini/.env", "")
-	b.write("~/.gemini/settings.json", "{\n  \"a\": oops\n}")
+	b.write("~/.gemini/settings.json", "{\n  \"a\": "+testbed.Key+"\n}")
 	b.failsSafely(br, fault.Invalid, "settings.json", "line 2")
 	b.write("~/.gemini/settings.json", "\uFEFF"+testbed.Settings) // which only the CLI rejects
 	contains(t, br.call("gemini_prompt", args{"prompt": "hi"}).Text, "settings.json")

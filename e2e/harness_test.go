@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -33,10 +32,7 @@ type bed struct {
 func newBed(t *testing.T) *bed {
 	t.Helper()
 	t.Parallel()
-	b, err := testbed.New()
-	must(t, err)
-	t.Cleanup(func() { _ = b.Close() })
-	return &bed{b, t}
+	return &bed{testbed.For(t), t}
 }
 
 // path makes a name absolute: "~/" starts at the home folder, and a relative name at the project.
@@ -197,12 +193,11 @@ func (br *bridge) toolNames() (names []string) {
 	return names
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must       = testbed.Must
+	contains   = testbed.Contains
+	eventually = testbed.Eventually
+)
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
@@ -211,30 +206,11 @@ func equal[T any](t *testing.T, got, want T) {
 	}
 }
 
-func contains(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("want %q in: %.3000s", phrase, text)
-		}
-	}
-}
-
 func lacks(t *testing.T, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
 		if i := strings.Index(text, phrase); i >= 0 {
 			t.Errorf("want no %q in: …%.600s", phrase, text[max(0, i-300):])
-		}
-	}
-}
-
-// eventually waits for a condition. Its limit is generous: speed is for the benchmark to judge.
-func eventually(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(60 * time.Second); !condition(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
 }

@@ -2,8 +2,6 @@
 package e2e
 
 import (
-	"fmt"
-	"os"
 	"testing"
 
 	"gemini-bridge/internal/testbed"
@@ -13,15 +11,8 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "e2e-")
-	if err == nil {
-		defer os.RemoveAll(dir)
+	testbed.Main(m, func(dir string) (err error) {
 		binary, err = testbed.Build(dir, "-race")
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		defer os.Exit(1)
-		return
-	}
-	m.Run()
+		return err
+	})
 }

@@ -19,18 +19,13 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "soak-")
-	if err == nil {
-		defer os.RemoveAll(dir)
+	testbed.Main(m, func(dir string) (err error) {
 		binary, err = testbed.Build(dir)
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		defer os.Exit(1)
-		return
-	}
-	m.Run()
+		return err
+	})
 }
+
+var must = testbed.Must
 
 // hangLimit is far above what any call here may take, faults included.
 const hangLimit = 90 * time.Second
@@ -42,18 +37,10 @@ func scaled(full, short int) int {
 	return full
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // newBed returns a scratch user, and checks at the end that no process is left.
 func newBed(t *testing.T) *testbed.Bed {
 	t.Helper()
-	bed, err := testbed.New()
-	must(t, err)
+	bed := testbed.For(t)
 	bed.API.Forget()
 	t.Cleanup(func() {
 		if !within(3*time.Second, func() bool { return len(bed.Processes()) == 0 }) {
@@ -62,7 +49,6 @@ func newBed(t *testing.T) *testbed.Bed {
 		if left, _ := os.ReadDir(bed.Temp); len(left) > 0 {
 			t.Errorf("temporary files were left: %v", left)
 		}
-		_ = bed.Close()
 	})
 	return bed
 }

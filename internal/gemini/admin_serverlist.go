@@ -39,7 +39,7 @@ func readServerList(path string) (*serverList, error) {
 		list.file, err = hujson.Parse([]byte(strings.TrimSuffix(text, "\n") + "\n")) // A comment may end the file.
 	}
 	if err != nil {
-		return nil, fault.New(fault.Invalid, "cannot read Gemini's %s: %w. Correct that file", path, err)
+		return nil, unreadable(path, err)
 	}
 	if servers := list.file.Find("/mcpServers"); servers != nil {
 		if object, ok := servers.Value.(*hujson.Object); ok {

@@ -66,9 +66,6 @@ func (a *attacher) attach(ctx context.Context, name string) error {
 	switch {
 	case err != nil && strings.ContainsAny(name, "*?[{"):
 		base, pattern := a.splitGlob(filepath.ToSlash(name))
-		if !doublestar.ValidatePattern(pattern) {
-			return fault.New(fault.Invalid, "%q is neither a file nor a valid glob. Check its brackets", name)
-		}
 		if p, err = a.workspace.Resolve(a.dir.String(), base); err != nil {
 			return err
 		}
@@ -102,12 +99,15 @@ func (a *attacher) splitGlob(glob string) (base, pattern string) {
 }
 
 func (a *attacher) addMatches(ctx context.Context, name string, base workspace.Path, pattern string) error {
+	glob, err := workspace.ParseGlob(pattern, false)
+	if err != nil {
+		return err
+	}
 	prefix := base.RelativeTo(a.dir.String()) + "/"
 	prefix = strings.TrimPrefix(prefix, "./")
-	depth := strings.Count(pattern, "/")
 	found, skippedBefore := 0, len(a.skipped)
-	err := base.Walk(ctx, []string{workspace.GitIgnore, workspace.GeminiIgnore}, func(entry workspace.Entry) error {
-		matches := doublestar.MatchUnvalidated(pattern, entry.Rel)
+	err = base.Walk(ctx, []string{workspace.GitIgnore, workspace.GeminiIgnore}, func(entry workspace.Entry) error {
+		matches := glob.Matches(entry)
 		switch {
 		case entry.Name() == ".git":
 			return fs.SkipDir
@@ -118,7 +118,7 @@ func (a *attacher) addMatches(ctx context.Context, name string, base workspace.P
 			return fs.SkipDir
 		case entry.Err != nil:
 			a.skip(prefix+entry.Rel, brief(entry.Err))
-		case entry.IsDir() && !strings.Contains(pattern, "**") && strings.Count(entry.Rel, "/") >= depth:
+		case entry.IsDir() && !glob.Enters(entry):
 			return fs.SkipDir
 		case !entry.IsDir() && matches:
 			if err := a.addEntry(entry); err != nil {

@@ -95,10 +95,7 @@ func (l *launch) keyAdvice() string {
 	return addKey + ", and " + chooseKey
 }
 
-var (
-	stackFrame = regexp.MustCompile(`(?m)^\s+at .*$`)
-	googleKey  = regexp.MustCompile(`AIza[\w-]{20,}|ya29\.[\w.-]+`)
-)
+var stackFrame = regexp.MustCompile(`(?m)^\s+at .*$`)
 
 // quote makes the CLI's words safe to pass on: short, and with no key, PATH or stack trace.
 func (l *launch) quote(said string) string {
@@ -120,7 +117,7 @@ func (l *launch) quote(said string) string {
 			said = strings.ReplaceAll(said, value, "["+name+"]")
 		}
 	}
-	return shorten(googleKey.ReplaceAllString(stackFrame.ReplaceAllString(said, ""), "[key]"))
+	return shorten(fault.Redact(stackFrame.ReplaceAllString(said, "")))
 }
 
 // lastWords picks the line of a log that most likely says why the program ended.

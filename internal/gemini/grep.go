@@ -128,7 +128,7 @@ var plainGlob = regexp.MustCompile(`^(\*\*/|[\w-][\w.-]*/)*([\w.*-]|\{[\w.,-]*\}
 func selects(include, file string) bool {
 	include, file = strings.ToLower(include), strings.ToLower(file)
 	folders, last := path.Split(include)
-	if !plainGlob.MatchString(include) || strings.Trim(last, ".") == "" {
+	if !plainGlob.MatchString(include) || strings.Trim(last, ".") == "" || strings.Count(last, "{") > 2 {
 		return true
 	}
 	if fixed, _, _ := strings.Cut(folders, "*"); !strings.HasPrefix(file, fixed) {

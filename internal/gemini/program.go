@@ -34,14 +34,14 @@ func (s *Service) findProgram() (program, error) {
 			return *s.program, nil
 		}
 	}
-	found, err := locate(s.opts.Program, s.opts.Env.Path(), proc.NodeDirs(s.opts.Home, s.opts.Env))
+	found, err := locate(s.opts.Program, s.opts.Workspace.ProgramDirs(), proc.NodeDirs(s.opts.Home, s.opts.Env))
 	if err == nil {
 		s.program = &found
 	}
 	return found, err
 }
 
-// locate looks in the folders on PATH, then in the usual ones.
+// locate looks in the folders on PATH that are not a project's, then in the usual ones.
 func locate(chosen string, onPath, usual []string) (p program, err error) {
 	found := false
 	if chosen == "" {

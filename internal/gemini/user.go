@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -140,10 +141,19 @@ func readJSON[T any](into *T, paths ...string) error {
 			err = json.Unmarshal(content, into)
 		}
 		if err != nil {
-			return fault.New(fault.Invalid, "cannot read Gemini's %s: %w. Correct that file", path, err)
+			return unreadable(path, err)
 		}
 	}
 	return nil
+}
+
+// unreadable keeps only the line of a syntax error, whose text quotes the file, keys included.
+func unreadable(path string, err error) error {
+	var line int
+	if _, notSyntax := fmt.Sscanf(err.Error(), "hujson: line %d", &line); notSyntax == nil {
+		err = fmt.Errorf("line %d is not valid JSON", line)
+	}
+	return fault.New(fault.Invalid, "cannot read Gemini's %s: %w. Correct that file", path, err)
 }
 
 // trustsFolder follows the CLI's rule: the longest entry that covers dir decides.

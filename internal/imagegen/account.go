@@ -2,7 +2,6 @@ package imagegen
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"gemini-bridge/internal/fault"
@@ -35,12 +34,10 @@ func findKey(env proc.Env, variables ...string) (a account, found bool) {
 	return account{}, false
 }
 
-var googleSecret = regexp.MustCompile(`AIza[\w-]+|ya29\.[\w.-]+`)
-
 // quote makes another program's words safe to pass on: short, and with no key.
 func (a account) quote(said string) string {
 	const longest = 1000
-	said = googleSecret.ReplaceAllString(strings.ReplaceAll(strings.TrimSpace(said), cmp.Or(a.key, "[key]"), "[key]"), "[key]")
+	said = fault.Redact(strings.ReplaceAll(strings.TrimSpace(said), cmp.Or(a.key, "[key]"), "[key]"))
 	if len(said) > longest {
 		return strings.ToValidUTF8(said[:longest], "") + "…"
 	}

@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"gemini-bridge/internal/fault"
 )
 
 // WriteAtomic writes a file that the bridge or the user chose, with no check
@@ -38,7 +36,7 @@ func replace(root *os.Root, name string, content []byte, perm fs.FileMode) error
 			return err
 		}
 	case !old.Mode().IsRegular():
-		return fault.New(fault.Invalid, "%s is a folder or a device, where a file is needed", filepath.Join(root.Name(), name))
+		return notAFile(filepath.Join(root.Name(), name))
 	case old.Mode().Perm()&0o200 == 0:
 		// A rename would get round the mode that its owner chose.
 		return &fs.PathError{Op: "write", Path: filepath.Join(root.Name(), name), Err: fs.ErrPermission}

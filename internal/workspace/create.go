@@ -6,23 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"gemini-bridge/internal/fault"
 )
-
-// With returns a snapshot of w that also has dirs as roots, which need not exist
-// yet. One that leads to the home folder or above it is left out.
-func (w *Workspace) With(dirs ...string) *Workspace {
-	wider := &Workspace{opts: w.opts, roots: w.Roots()}
-	home, _ := followLinks(w.opts.Home)
-	for _, dir := range dirs {
-		if root, err := followLinks(dir); err == nil && !Contains(root, home) && !slices.Contains(wider.roots, root) {
-			wider.roots = append(wider.roots, root)
-		}
-	}
-	return wider
-}
 
 // TryWrite returns the error that a write to p would meet now, as far as it can
 // be told without leaving anything behind.
@@ -35,7 +21,7 @@ func (p Path) TryWrite() error {
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular():
-		return fault.New(fault.Invalid, "%s is a folder or a device, where a file is needed", p)
+		return notAFile(p.abs)
 	case info.Mode().Perm()&0o200 == 0:
 		return p.explain(&fs.PathError{Err: fs.ErrPermission})
 	}

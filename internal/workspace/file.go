@@ -39,7 +39,7 @@ func (s *Secrets) Open(p Path) (*os.File, fs.FileInfo, error) {
 	}
 	info, err := file.Stat()
 	if err == nil && !info.Mode().IsRegular() {
-		err = fault.New(fault.Invalid, "%s is a folder or a device, where a file is needed", p)
+		err = notAFile(p.abs)
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, file.Close())
@@ -122,4 +122,8 @@ func (p Path) explain(err error) error {
 		return fault.New(fault.Denied, "%s: %w. Check its owner and mode", p, fs.ErrPermission)
 	}
 	return fault.New(fault.Unavailable, "%s: %w", p, pathErr.Err)
+}
+
+func notAFile(path string) error {
+	return fault.New(fault.Invalid, "%s is a folder or a device, where a file is needed", path)
 }

@@ -65,7 +65,13 @@ func alternatives(pattern string) float64 {
 	return count
 }
 
-func (g Glob) matches(entry Entry) bool {
+// Enters reports whether a match could lie inside the entry.
+func (g Glob) Enters(entry Entry) bool {
+	return (entry.Name() != ".git" || g.entersGit) && (g.depth < 0 || strings.Count(entry.Rel, "/") < g.depth)
+}
+
+// Matches reports whether g selects the entry.
+func (g Glob) Matches(entry Entry) bool {
 	subject := entry.Rel
 	if g.byName {
 		subject = entry.Name()
@@ -79,9 +85,9 @@ func (g Glob) matches(entry Entry) bool {
 func (p Path) Find(ctx context.Context, g Glob, visit func(Entry) bool) error {
 	return p.Walk(ctx, nil, func(entry Entry) error {
 		switch {
-		case (entry.Err != nil || g.matches(entry)) && !visit(entry):
+		case (entry.Err != nil || g.Matches(entry)) && !visit(entry):
 			return fs.SkipAll
-		case entry.Name() == ".git" && !g.entersGit, g.depth >= 0 && strings.Count(entry.Rel, "/") >= g.depth:
+		case !g.Enters(entry):
 			return fs.SkipDir
 		}
 		return nil

@@ -92,6 +92,19 @@ func (w *Workspace) Offer(dirs []string) (refused []string) {
 	return refused
 }
 
+// With returns a snapshot of w that also has dirs as roots, which need not exist
+// yet. One that leads to the home folder or above it is left out.
+func (w *Workspace) With(dirs ...string) *Workspace {
+	wider := &Workspace{opts: w.opts, roots: w.Roots()}
+	home, _ := followLinks(w.opts.Home)
+	for _, dir := range dirs {
+		if root, err := followLinks(dir); err == nil && !Contains(root, home) && !slices.Contains(wider.roots, root) {
+			wider.roots = append(wider.roots, root)
+		}
+	}
+	return wider
+}
+
 // Roots returns the root folders, the default one first.
 func (w *Workspace) Roots() []string {
 	w.mu.RLock()
