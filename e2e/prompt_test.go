@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/fault"
@@ -116,7 +117,7 @@ func TestHistorySurvivesTheCleanUpOfAStartingCLI(t *testing.T) {
 	br := b.start()
 	id := br.ok("gemini_prompt", args{"prompt": "remember apples", "background": true}).JobID
 	eventually(t, "the hook", func() bool { return b.exists("~/waiting") })
-	transcripts, err := filepath.Glob(b.path("~/.gemini/tmp/project/chats/*"))
+	transcripts, err := filepath.Glob(b.path("~/.gemini/tmp/project/chats/*.jsonl"))
 	must(t, err)
 
 	other := b.start("--prewarm")
@@ -124,6 +125,28 @@ func TestHistorySurvivesTheCleanUpOfAStartingCLI(t *testing.T) {
 	b.write("~/go", "")
 	other.ok("gemini_prompt", args{"prompt": "which fruit?", "session_id": br.awaitEnd(id).SessionID})
 	contains(t, string(b.lastRequest().Body), "echo: remember apples")
+}
+
+func TestHistoryIsShelvedAndExpiresByTheUsersSetting(t *testing.T) {
+	b := newBed(t)
+	b.write("~/.gemini/settings.json", strings.Replace(testbed.Settings, `"general": {`, `"general": {"sessionRetention": {"maxAge": "1w"}, `, 1))
+	br := b.start()
+	old, recent := br.ok("gemini_prompt", args{"prompt": "old"}).SessionID, br.ok("gemini_prompt", args{"prompt": "recent"}).SessionID
+	must(t, br.Close())
+	transcripts := func(folder, session string) []string {
+		found, _ := filepath.Glob(b.path("~/.gemini/tmp/project/chats/" + folder + "*" + session[:8] + ".jsonl"))
+		return found
+	}
+	equal(t, transcripts("", old), nil)
+	for session, days := range map[string]int{old: 8, recent: 6} {
+		must(t, os.Chtimes(transcripts("gemini-bridge/", session)[0], time.Time{}, time.Now().AddDate(0, 0, -days)))
+	}
+
+	br = b.start()
+	br.ok("gemini_prompt", args{"prompt": "again", "session_id": recent})
+	contains(t, string(b.lastRequest().Body), "echo: recent")
+	eventually(t, "the old history to go", func() bool { return transcripts("gemini-bridge/", old) == nil })
+	br.fails("gemini_prompt", args{"prompt": "again", "session_id": old}, fault.Invalid, "no longer has")
 }
 
 func TestLongReplayAndFastStream(t *testing.T) {

@@ -86,7 +86,7 @@ func atRest(t *testing.T, bed *testbed.Bed, client *testbed.Client, dump string)
 	if !within(hangLimit, func() bool { return len(bed.Workers()) == 0 }) {
 		t.Fatal("the workers did not retire")
 	}
-	time.Sleep(10 * time.Second) // A new conversation's transcript is held open for this long.
+	time.Sleep(time.Second)
 	descriptors, fdErr := os.ReadDir("/proc/" + strconv.Itoa(client.Cmd.Process.Pid) + "/fd")
 	tempFiles, tempErr := os.ReadDir(bed.Temp)
 	must(t, errors.Join(fdErr, tempErr, client.Cmd.Process.Signal(syscall.SIGQUIT)))

@@ -109,20 +109,9 @@ func (c *conversations) save(session conversation) {
 
 func (c *conversations) lock(ctx context.Context, id string, doing func(string)) (unlock func(), err error) {
 	for {
-		c.mu.Lock()
-		free, taken := c.busy[id]
-		if !taken {
-			free = make(chan struct{})
-			c.busy[id] = free
-		}
-		c.mu.Unlock()
-		if !taken {
-			return func() {
-				c.mu.Lock()
-				defer c.mu.Unlock()
-				delete(c.busy, id)
-				close(free)
-			}, nil
+		unlock, free := c.tryLock(id)
+		if unlock != nil {
+			return unlock, nil
 		}
 		doing("Waiting for this conversation's previous turn")
 		select {
@@ -131,4 +120,21 @@ func (c *conversations) lock(ctx context.Context, id string, doing func(string))
 			return nil, context.Cause(ctx)
 		}
 	}
+}
+
+// tryLock returns a way to unlock, or else a channel that says when to try again.
+func (c *conversations) tryLock(id string) (unlock func(), free <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if taken := c.busy[id]; taken != nil {
+		return nil, taken
+	}
+	held := make(chan struct{})
+	c.busy[id] = held
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.busy, id)
+		close(held)
+	}, nil
 }

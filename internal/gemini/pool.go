@@ -17,6 +17,7 @@ type pool struct {
 	procs       *proc.Supervisor
 	limit       int
 	idleTimeout time.Duration
+	stopped     func(*worker) // may hear of a worker twice
 	// starting lets one CLI start at a time. Several contend for a lock file,
 	// and each loser backs off for longer than it would have queued.
 	starting sync.Mutex
@@ -36,9 +37,9 @@ type lease struct {
 	succeeded bool // its successor has been started
 }
 
-func newPool(procs *proc.Supervisor, limit int, idleTimeout time.Duration) *pool {
+func newPool(procs *proc.Supervisor, limit int, idleTimeout time.Duration, stopped func(*worker)) *pool {
 	return &pool{
-		procs: procs, limit: limit, idleTimeout: idleTimeout,
+		procs: procs, limit: limit, idleTimeout: idleTimeout, stopped: stopped,
 		serving: map[string]*worker{}, leases: map[*worker]*lease{}, vacancy: make(chan struct{}),
 	}
 }
@@ -96,7 +97,7 @@ func (p *pool) tryAcquire(l *launch) (*worker, <-chan struct{}, error) {
 	}
 	lease := p.leases[w]
 	lease.users++
-	if w.sessions.Load() >= wornAfter && !lease.succeeded {
+	if len(w.openedSessions()) >= wornAfter && !lease.succeeded {
 		lease.succeeded = true
 		p.startLocked(l, w)
 	}
@@ -137,8 +138,10 @@ func (p *pool) startLocked(l *launch, predecessor *worker) *worker {
 			p.succeed(predecessor, w)
 		}
 		p.release(w)
+		l.user.expireShelf(l.command.Dir)
 		<-w.life.Done()
 		p.retire(w)
+		p.stopped(w)
 	}()
 	return w
 }
@@ -216,6 +219,7 @@ func (p *pool) close() {
 	p.closed = true
 	for w := range p.leases {
 		w.stop()
+		p.stopped(w) // The bridge may exit before the worker's own goroutine gets there.
 	}
 	p.announceVacancyLocked()
 }

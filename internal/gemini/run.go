@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"gemini-bridge/internal/fault"
 )
@@ -45,7 +44,6 @@ func (r *Run) Do(ctx context.Context, observer Observer) (Answer, error) {
 			return answer, err
 		}
 		defer unlock()
-		r.service.keeper.restore(r.sessionID)
 	}
 	w, session, err := r.openSession(ctx, observer)
 	if err != nil {
@@ -56,9 +54,11 @@ func (r *Run) Do(ctx context.Context, observer Observer) (Answer, error) {
 	answer.SessionID = session.id
 	transcript := transcript{r.launch.user, r.Dir(), session.id}
 	if r.sessionID == "" {
-		defer r.service.adopt(transcript)()
+		unlock, _ := r.service.conversations.tryLock(session.id) // Nobody else knows the id yet.
+		defer unlock()
+		_, _ = transcript.secure() // Failing only leaves it as the CLI keeps it.
 	}
-	defer r.service.keeper.restore(session.id)
+	defer func() { _, _ = transcript.secure() }()
 	t := &turn{base: answer, calls: newCalls(ctx, &gate{
 		workspace: r.service.opts.Workspace, scope: r.scope, user: r.launch.user, rules: r.launch.rules,
 		transcript: transcript, edits: newEdits(r.Dir()),
@@ -79,21 +79,6 @@ func (r *Run) Do(ctx context.Context, observer Observer) (Answer, error) {
 		r.service.pool.retire(w) // The user may mend a sign-in that only a new process would read.
 	}
 	return answer, err
-}
-
-// adopt locks a conversation that has just begun, before anyone can know its
-// id, and has its transcript kept for a while.
-func (s *Service) adopt(t transcript) (unlock func()) {
-	lock := func() func() {
-		unlock, _ := s.conversations.lock(context.Background(), t.sessionID, func(string) {}) // Only a context can fail it.
-		return unlock
-	}
-	s.keeper.keep(t)
-	time.AfterFunc(keepFor, func() {
-		defer lock()()
-		s.keeper.release(t.sessionID)
-	})
-	return lock()
 }
 
 // openSession returns a worker on which the conversation is ready for a prompt.
@@ -119,8 +104,7 @@ func (r *Run) openSessionOn(ctx context.Context, w *worker) (session conversatio
 	if r.sessionID == "" {
 		session.id, err = w.newSession(ctx)
 	} else if session, err = r.service.conversations.load(r.sessionID); err == nil && session.Worker != w.id {
-		// Another process played the last turn, so w lacks the history or holds an old one.
-		err = w.loadSession(ctx, session.id)
+		err = r.takeOver(ctx, w, session)
 	}
 	if err != nil {
 		return session, err
@@ -141,4 +125,13 @@ func (r *Run) openSessionOn(ctx context.Context, w *worker) (session conversatio
 		r.service.conversations.saveIfChanged(before, session)
 	}
 	return session, err
+}
+
+// takeOver loads a conversation whose last turn another process played, so that
+// w lacks the history or holds an old one.
+func (r *Run) takeOver(ctx context.Context, w *worker, session conversation) error {
+	session.Worker = "" // keeps that process from shelving it meanwhile
+	r.service.conversations.save(session)
+	_, _ = transcript{r.launch.user, r.Dir(), session.id}.secure() // If there is none, the CLI says so.
+	return w.loadSession(ctx, session.id)
 }

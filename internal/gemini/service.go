@@ -34,7 +34,6 @@ type Service struct {
 	opts          Options
 	pool          *pool
 	conversations *conversations
-	keeper        keeper
 
 	mu      sync.Mutex
 	program *program       // nil until found
@@ -43,12 +42,9 @@ type Service struct {
 
 // New returns a Service that has not yet touched the CLI.
 func New(opts Options) *Service {
-	return &Service{
-		opts:          opts,
-		pool:          newPool(opts.Procs, opts.MaxWorkers, opts.IdleTimeout),
-		conversations: newConversations(opts.StateDir),
-		tokens:        map[string]int{},
-	}
+	s := &Service{opts: opts, conversations: newConversations(opts.StateDir), tokens: map[string]int{}}
+	s.pool = newPool(opts.Procs, opts.MaxWorkers, opts.IdleTimeout, s.shelve)
+	return s
 }
 
 // Prewarm starts the CLI for the default workspace and returns once it is ready.
@@ -74,10 +70,7 @@ func (s *Service) withDefaultWorker(ctx context.Context, use func(*worker, *laun
 }
 
 // Close stops every CLI process. Runs in progress fail.
-func (s *Service) Close() {
-	s.pool.close()
-	s.keeper.restoreAll()
-}
+func (s *Service) Close() { s.pool.close() }
 
 func (s *Service) countTokens(models map[string]int) {
 	s.mu.Lock()

@@ -42,6 +42,7 @@ func (w *worker) loadSession(ctx context.Context, id string) error {
 		if err != nil {
 			return reply, err
 		}
+		reply.SessionID = id
 		defer w.expectAnswer(answerLimit)()
 		select {
 		case <-replay.ended:
@@ -69,15 +70,20 @@ func (w *worker) open(ctx context.Context, request func() (sessionReply, error))
 			return sessionReply{}, err
 		}
 		w.awaitRegistry()
-		w.sessions.Add(1)
 		reply, err := request()
 		if err == nil {
 			w.mu.Lock()
 			defer w.mu.Unlock()
-			w.offered = &reply.Models
+			w.offered, w.opened = &reply.Models, append(w.opened, reply.SessionID)
 		}
 		return reply, err
 	})
+}
+
+func (w *worker) openedSessions() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.opened
 }
 
 // awaitRegistry waits briefly while another CLI, such as one that is starting,

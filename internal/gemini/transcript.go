@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 )
 
 // transcript is the CLI's own record of a session. It holds two things that ACP
@@ -110,27 +109,27 @@ func (t transcript) tail() []byte {
 	return content
 }
 
-// path returns the transcript's file, or "" if there is none.
+// path returns the name that the CLI knows the transcript by, even if only the
+// shelf has it now. It is "" if there is no transcript.
 func (t transcript) path() string {
+	chats, ending := t.user.chats(t.dir), "-"+t.sessionID[:min(8, len(t.sessionID))]+".jsonl"
+	for _, dir := range []string{chats, filepath.Join(chats, shelfName)} {
+		entries, _ := os.ReadDir(dir)
+		if i := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ending) }); i >= 0 {
+			return filepath.Join(chats, entries[i].Name())
+		}
+	}
+	return ""
+}
+
+// chats returns the folder that holds the transcripts of a workspace.
+func (u *user) chats(dir string) string {
 	var registry struct {
 		Projects map[string]string `json:"projects"`
 	}
-	_ = readJSON(&registry, t.user.file("projects.json"))
-	project := t.dir
+	_ = readJSON(&registry, u.file("projects.json"))
 	if runtime.GOOS == "windows" {
-		project = strings.ToLower(project)
+		dir = strings.ToLower(dir)
 	}
-	chats := t.user.file("tmp", registry.Projects[project], "chats")
-	ending := "-" + t.sessionID[:min(8, len(t.sessionID))] + ".jsonl"
-
-	// Its name holds the minute when the session began. A guess spares a new one the listing.
-	guess := filepath.Join(chats, "session-"+time.Now().UTC().Format("2006-01-02T15-04")+ending)
-	if _, err := os.Stat(guess); err == nil {
-		return guess
-	}
-	entries, _ := os.ReadDir(chats)
-	if i := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ending) }); i >= 0 {
-		return filepath.Join(chats, entries[i].Name())
-	}
-	return ""
+	return u.file("tmp", registry.Projects[dir], "chats")
 }

@@ -45,6 +45,12 @@ type settings struct {
 			Enabled *bool `json:"enabled"`
 		} `json:"folderTrust"`
 	} `json:"security"`
+	General struct {
+		SessionRetention struct {
+			Enabled *bool  `json:"enabled"`
+			MaxAge  string `json:"maxAge"`
+		} `json:"sessionRetention"`
+	} `json:"general"`
 	Tools struct {
 		Sandbox json.RawMessage `json:"sandbox"`
 		Core    []string        `json:"core"`

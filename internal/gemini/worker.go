@@ -45,11 +45,11 @@ type worker struct {
 	// opening lets one session open at a time. Eight at once take 13 s, as they
 	// back off from each other's lock file; in turn they take 0.25 s.
 	opening   chan struct{}
-	sessions  atomic.Int64
 	busyUntil atomic.Int64 // Unix time; see [worker.allowTimeFor]
 
 	mu        sync.Mutex
 	listeners map[string]listener // by session
+	opened    []string            // the ids of its sessions
 	offered   *modelList
 }
 
