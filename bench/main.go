@@ -21,6 +21,7 @@ var sections = []struct {
 	{"bridges", benchBridges},
 	{"work", benchWork},
 	{"tools", benchTools},
+	{"shutdown", benchShutdown},
 	{"images", benchImages},
 	{"files", benchFiles},
 	{"commands", benchCommands},

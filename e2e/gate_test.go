@@ -338,6 +338,10 @@ func TestSecretInAnIncludedFolderCannotBeProbed(t *testing.T) {
 		b.API.Script(fakeapi.Call("replace", replaceCall(b.path("lib/id_rsa"), guess, "x")), fakeapi.Say("").Until(t.Context().Done()))
 		br.fails("gemini_prompt", args{"prompt": "go", "cwd": "app", "include_dirs": "../lib"}, fault.Denied, "was stopped")
 	}
+
+	b.settings(`"tools": {"disableLLMCorrection": false}`)
+	b.tries(br, "gemini_task", args{"cwd": "app", "include_dirs": "../lib"}, "replace", replaceCall(b.path("lib/id_rsa"), "a wrong guess", "x"))
+	lacks(t, b.sentToModel(), secret)
 }
 
 func TestDenyRulesHoldWhereTheCLISkipsThem(t *testing.T) {

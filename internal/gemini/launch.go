@@ -61,7 +61,7 @@ func (s *Service) newLaunch(sc scope, proxy string) (*launch, error) {
 	}
 
 	l := &launch{user: u, command: command}
-	if l.policy, l.rules, err = u.policy(sc.access); err != nil {
+	if l.policy, l.rules, err = u.policy(sc); err != nil {
 		return nil, err
 	}
 	if l.folder, err = sc.dir.Stat(); err != nil {

@@ -37,16 +37,21 @@ type policyFile struct {
 // policy returns, by name, the files that make the CLI ask before every tool
 // call. They replace and outrank the user's policies, so they carry those along.
 // It also returns the user's rules, in rising order of precedence.
-func (u *user) policy(access workspace.Access) (encoded map[string][]byte, own []rule, err error) {
+func (u *user) policy(sc scope) (encoded map[string][]byte, own []rule, err error) {
 	ours := policyFile{Rules: []rule{
 		// Without a pattern, CLI 0.72 runs the commands that it thinks are safe, cat among them, unasked.
 		{"toolName": "*", "argsPattern": everyInvocation, "decision": "ask_user", "priority": askPriority},
 		// Leaving plan mode can turn on yolo, and a sub-agent's calls never reach us.
 		{"toolName": []string{"enter_plan_mode", "exit_plan_mode", "invoke_agent"}, "decision": "deny", "priority": alwaysPriority},
 	}}
+	// With this setting, a failed replace sends its whole file to the model. In an
+	// included folder the CLI has read that file before the gate hears of it.
+	if off := u.settings.Tools.DisableLLMCorrection; off != nil && !*off && len(sc.include) > 0 {
+		ours.Rules = append(ours.Rules, rule{"toolName": "replace", "decision": "deny", "priority": alwaysPriority})
+	}
 	own = narrowedShell(u.settings.Tools.Core)
 	ours.Rules = append(ours.Rules, own...)
-	files, err := u.ownPolicies(access)
+	files, err := u.ownPolicies(sc.access)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -52,8 +52,9 @@ type settings struct {
 		} `json:"sessionRetention"`
 	} `json:"general"`
 	Tools struct {
-		Sandbox json.RawMessage `json:"sandbox"`
-		Core    []string        `json:"core"`
+		Sandbox              json.RawMessage `json:"sandbox"`
+		Core                 []string        `json:"core"`
+		DisableLLMCorrection *bool           `json:"disableLLMCorrection"`
 	} `json:"tools"`
 	Context struct {
 		FileName           json.RawMessage `json:"fileName"`

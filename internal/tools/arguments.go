@@ -2,6 +2,7 @@ package tools
 
 import (
 	"bytes"
+	stdjson "encoding/json"
 	"fmt"
 	"maps"
 	"math"
@@ -145,10 +146,15 @@ func coerceArray(schema *jsonschema.Schema, value json.RawMessage) (json.RawMess
 // unquoted returns what a JSON string holds, and any other value as it is.
 func unquoted(value json.RawMessage) []byte {
 	var text string
-	if value[0] == '"' && json.Unmarshal(value, &text) == nil {
-		return bytes.TrimSpace([]byte(text))
+	if value[0] != '"' || json.Unmarshal(value, &text) != nil {
+		return value
 	}
-	return value
+	// The fast parser has no limit of depth, and would run out of stack. The standard one has.
+	inner := bytes.TrimSpace([]byte(text))
+	if bytes.IndexAny(inner, "[{") == 0 && !stdjson.Valid(inner) {
+		return value
+	}
+	return inner
 }
 
 func invalidArguments(err error) error {

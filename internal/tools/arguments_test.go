@@ -51,6 +51,14 @@ func TestCoerce(t *testing.T) {
 	}
 }
 
+func TestCoerceSurvivesEndlessNestingInAString(t *testing.T) {
+	nested := strings.Repeat("[", 16<<20)
+	_, err := coerce(everyTypeTool().schema, []byte(`{"text":"a","table":"{\"k\":`+nested+`"}`))
+	if !fault.Is(err, fault.Invalid) {
+		t.Errorf("got %.200v", err)
+	}
+}
+
 // What coerce accepts fits the schema and the Go type, and is already in its final form.
 func FuzzCoerce(f *testing.F) {
 	for given := range coercions {

@@ -3,6 +3,7 @@ package transport
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/segmentio/encoding/json"
 )
 
 // MaxMessageBytes bounds one message from a client.
@@ -52,7 +52,7 @@ func (l line) decode() (messages []jsonrpc.Message, isArray bool, refusal []byte
 		return nil, false, errorLine(l.id(), jsonrpc.CodeInvalidRequest,
 			fmt.Sprintf("the message is over the limit of %d MiB: pass files by name, in attachments", MaxMessageBytes>>20))
 	}
-	if !json.Valid(l.text) {
+	if !json.Valid(l.text) { // It also bounds the depth, for the faster parsers that follow.
 		return nil, false, errorLine(nil, jsonrpc.CodeParseError, "the line is not JSON: send one JSON-RPC message per line")
 	}
 	items := []json.RawMessage{l.text}
