@@ -41,15 +41,16 @@ func text(size int) string {
 	return strings.Repeat("some text\n", min(size, 70<<20)/10+1)[:min(size, 70<<20)]
 }
 
-func inText(name string, a args) func(*testbed.Bed, int) (args, error) {
-	return func(b *testbed.Bed, size int) (args, error) { return a, sparse(b, name, text(size), size) }
+// inText prepares a call whose arguments name a.txt.
+func inText(a args) func(*testbed.Bed, int) (args, error) {
+	return func(b *testbed.Bed, size int) (args, error) { return a, sparse(b, "a.txt", text(size), size) }
 }
 
 var limits = []limit{
 	{"prompt", "gemini_prompt", 3_999_000, 14_000_000, "limit is 4 MB", func(_ *testbed.Bed, size int) (args, error) {
 		return args{"prompt": text(size)}, nil
 	}},
-	{"attached text", "gemini_prompt", 3_999_000, 4 << 30, "limit is 4 MB", inText("a.txt", args{"prompt": "x", "attachments": "a.txt"})},
+	{"attached text", "gemini_prompt", 3_999_000, 4 << 30, "limit is 4 MB", inText(args{"prompt": "x", "attachments": "a.txt"})},
 	{"attached PDF", "gemini_prompt", 14_999_000, 4 << 30, "limit is 15 MB", func(b *testbed.Bed, size int) (args, error) {
 		return args{"prompt": "x", "attachments": "a.pdf"}, sparse(b, "a.pdf", "%PDF-1.4", size)
 	}},
@@ -66,15 +67,15 @@ var limits = []limit{
 		b.API.Script(fakeapi.Call("replace", args{"file_path": "a.txt", "old_string": "first", "new_string": "1st", "instruction": "x"}), fakeapi.Say("done"))
 		return args{"prompt": "x"}, sparse(b, "a.txt", "first\n"+text(size-6), size)
 	}},
-	{"file for Edit", "Edit", 64<<20 - 100, 4 << 30, "limit is", inText("a.txt", args{"path": "a.txt", "find": "some", "replace": "any", "count": 1})},
-	{"file for ReadFile", "ReadFile", 199_000, 4 << 30, "[cut: ", inText("a.txt", args{"path": "a.txt"})},
+	{"file for Edit", "Edit", 64<<20 - 100, 4 << 30, "limit is", inText(args{"path": "a.txt", "find": "some", "replace": "any", "count": 1})},
+	{"file for ReadFile", "ReadFile", 199_000, 4 << 30, "[cut: ", inText(args{"path": "a.txt"})},
 	{"searched line", "SearchText", 16<<20 - 100, 200 << 20, "16 MiB", func(b *testbed.Bed, size int) (args, error) {
 		return args{"path": "a.txt", "pattern": "y"}, testbed.WriteFile(filepath.Join(b.Project, "a.txt"), strings.Repeat("x", size))
 	}},
 	{"glob alternatives", "FindFiles", 13, 200, "alternatives", func(_ *testbed.Bed, size int) (args, error) {
 		return args{"pattern": strings.Repeat("{a,b}", size)}, nil
 	}},
-	{"command output", "shell_exec", 90_000, 2 << 30, "[cut: ", inText("a.txt", args{"command": "cat", "args": "a.txt"})},
+	{"command output", "shell_exec", 90_000, 2 << 30, "[cut: ", inText(args{"command": "cat", "args": "a.txt"})},
 	{"page", "WebFetch", 14_999_000, 4 << 30, "15 MB", func(_ *testbed.Bed, size int) (args, error) {
 		return args{"url": fmt.Sprint("http://site.onion/", size)}, nil
 	}},
