@@ -279,9 +279,16 @@ func TestGrepTakesItsArgumentsAsTheCLIDoes(t *testing.T) {
 		for _, search := range []args{wide(args{"dir_path": "%2e"}), wide(args{"Dir_path": "src"}), {"pattern": "password", "dir_path": "local/clone"}} {
 			b.tries(br, "gemini_prompt", nil, "grep_search", search)
 		}
+		// ripgrep does not know of this file of rules.
+		b.write("~/rules", ".env\nsecrets.yaml\n")
+		b.git("config", "core.excludesFile", b.path("~/rules"))
+		b.write("secrets.yaml", "password: "+secret+"\n")
+		r, _ := b.tries(br, "gemini_prompt", nil, "grep_search", args{"pattern": "password"})
+		contains(t, denied(r), "secrets.yaml; add it to the .gitignore")
+
 		// Git cannot read UTF-16, which is what PowerShell's > writes.
 		b.write(".gitignore", "\xff\xfel\x00o\x00c\x00a\x00l\x00\n\x00")
-		r, _ := b.tries(br, "gemini_prompt", nil, "grep_search", args{"pattern": "password"})
+		r, _ = b.tries(br, "gemini_prompt", nil, "grep_search", args{"pattern": "password"})
 		contains(t, denied(r), "local/")
 	})
 }
@@ -323,6 +330,10 @@ func TestGeminiMDCannotImportASecret(t *testing.T) {
 	r, told := b.tries(br, "gemini_task", nil, "list_directory", args{"dir_path": "."})
 	equal(t, r.Denied, nil)
 	contains(t, told, "notes.md")
+
+	b.write("GEMINI.md", "Deploy with:\n```sh\ndeploy -e @.env\n```\n")
+	r, _ = b.tries(br, "gemini_task", nil, "write_file", writeCall("deploy.sh", "deploy -e @.env\n"))
+	equal(t, r.Changed, []string{"deploy.sh"})
 
 	b.write("GEMINI.md", "Config is in @./.env")
 	br.fails("gemini_prompt", args{"prompt": "hi"}, fault.Denied, "GEMINI.md would import", "Remove the @")

@@ -295,3 +295,9 @@ func TestFolderMadeAnewGetsANewWorker(t *testing.T) {
 		contains(t, told, text)
 	}
 }
+
+func TestAnswerMayEndInANoteToSelf(t *testing.T) {
+	b := newBed(t)
+	b.API.Script(fakeapi.Say("The answer is 42.").AndCall("update_topic", args{"title": "Done", "strategic_intent": "Finish."}), fakeapi.Reply{})
+	equal(t, b.start().ok("gemini_prompt", args{"prompt": "go"}).Response, "The answer is 42.")
+}

@@ -89,12 +89,12 @@ func (g *gate) decide(ctx context.Context, call toolCall) error {
 		if errors.Is(err, errOutside) && g.scope.access == workspace.Full {
 			return nil // The CLI keeps a command's long output in a folder of its own.
 		}
-		return cmp.Or(err, g.checkImports(p.String()))
+		return cmp.Or(err, g.checkImports(p))
 	case name == grepTool:
 		return g.checkGrep(ctx, call)
 	case writingTools[name]:
 		p, err := g.writable(call.path())
-		if err = cmp.Or(err, g.checkImports(p.String())); err != nil {
+		if err = cmp.Or(err, g.checkImports(p)); err != nil {
 			return err
 		}
 		return g.edits.allow(call.ID, p)
@@ -116,7 +116,7 @@ func (g *gate) checkListing(call toolCall) error {
 	if err != nil || percentEscape.MatchString(name) {
 		return errOutside
 	}
-	return g.checkImports(dir.String())
+	return g.checkImports(dir)
 }
 
 // checkUnasked says why the gate would have refused a call that is bound to fail.
@@ -141,11 +141,15 @@ func (g *gate) isProbe(call toolCall) bool {
 	return errors.Is(err, workspace.ErrSecret) && !g.scope.dir.Contains(p)
 }
 
-// checkImports covers the GEMINI.md files that the CLI loads when a tool touches path.
-func (g *gate) checkImports(path string) error {
+// checkImports covers the GEMINI.md files that the CLI loads when a tool touches p.
+func (g *gate) checkImports(p workspace.Path) error {
+	return g.checkImportsWith(newImports(g.user, g.workspace), p)
+}
+
+func (g *gate) checkImportsWith(imports *imports, p workspace.Path) error {
 	for _, dir := range g.scope.dirs() {
-		if workspace.Contains(dir.String(), path) {
-			return newImports(g.user, g.workspace).checkAbove(path, dir.String())
+		if dir.Contains(p) {
+			return imports.checkAbove(p.String(), dir.String())
 		}
 	}
 	return nil
@@ -203,7 +207,9 @@ func (g *gate) write(name, content string) error {
 	case len(content) > maxEditSize:
 		return errTooLargeToEdit
 	}
-	if err := newImports(g.user, g.workspace).checkText(p.String(), content); err != nil {
+	afterwards := newImports(g.user, g.workspace)
+	afterwards.edited, afterwards.editedText = p.String(), content
+	if err := g.checkImportsWith(afterwards, p); err != nil {
 		return err
 	}
 	return p.WriteFile([]byte(content))

@@ -87,7 +87,7 @@ func (g *gate) checkGrepIn(ctx context.Context, dir workspace.Path, args grepArg
 		// Only the last fallback follows a link.
 		if !inRepository || !ignored[secret.Abs()] && secret.Type()&fs.ModeSymlink == 0 {
 			return &retryableError{
-				fmt.Sprintf("it would read the secret file %s; keep it in a git repository that ignores it", name(secret)),
+				fmt.Sprintf("it would read the secret file %s; add it to the .gitignore of a git repository", name(secret)),
 				fmt.Sprintf("This search would read the secret file %s. Search again with a dir_path or include_pattern that leaves it out", name(secret)),
 			}
 		}

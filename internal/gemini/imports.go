@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"gemini-bridge/internal/workspace"
 )
@@ -18,13 +19,16 @@ var importLine = regexp.MustCompile(`(?:^|\s)@([./A-Za-z]\S*)`)
 // imports looks for a secret among the files that the CLI would import.
 // Keep one for a single check.
 type imports struct {
-	user    *user
-	secrets *workspace.Secrets
-	seen    map[string]bool
+	user      *user
+	workspace *workspace.Workspace
+	secrets   *workspace.Secrets
+	seen      map[string]bool
+	// edited is a file that is about to hold editedText, or "".
+	edited, editedText string
 }
 
 func newImports(u *user, ws *workspace.Workspace) *imports {
-	return &imports{user: u, secrets: ws.Secrets(), seen: map[string]bool{}}
+	return &imports{user: u, workspace: ws, secrets: ws.Secrets(), seen: map[string]bool{}}
 }
 
 // checkAbove checks the GEMINI.md files of a folder, and of those above it in
@@ -43,12 +47,17 @@ func (i *imports) checkAbove(dir, top string) error {
 	return nil
 }
 
-// checkText checks what the file at path would import if it held text.
-func (i *imports) checkText(path, text string) error {
-	if !i.user.trusts {
+func (i *imports) checkFile(path, importer string) error {
+	const mostNames = 100_000 // A link to a folder above gives a file endless names.
+	if i.seen[path] || len(i.seen) > mostNames {
 		return nil
 	}
-	for _, match := range importLine.FindAllStringSubmatch(text, -1) {
+	i.seen[path] = true
+	text, exists := i.read(path)
+	if exists && i.secrets.At(path) {
+		return fmt.Errorf("%s would import the secret file %s", importer, path)
+	}
+	for _, match := range importLine.FindAllStringSubmatch(withoutCode(text), -1) {
 		imported := match[1]
 		if !filepath.IsAbs(imported) {
 			imported = filepath.Join(filepath.Dir(path), imported)
@@ -60,20 +69,34 @@ func (i *imports) checkText(path, text string) error {
 	return nil
 }
 
-func (i *imports) checkFile(path, importer string) error {
-	if i.seen[path] {
-		return nil
+func (i *imports) read(path string) (text string, exists bool) {
+	if p, err := i.workspace.Resolve("", path); err == nil && p.String() == i.edited {
+		return i.editedText, true
 	}
-	i.seen[path] = true
-	const mostNames = 100_000 // A link to a folder above gives a file endless names.
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || len(i.seen) > mostNames {
-		return nil //nolint:nilerr // What cannot be read cannot be imported.
-	}
-	if i.secrets.At(path) {
-		return fmt.Errorf("%s would import the secret file %s", importer, path)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", false
 	}
 	content, _ := os.ReadFile(path)
-	return i.checkText(path, string(content))
+	return string(content), true
+}
+
+// withoutCode drops what stands between two equal runs of backticks, where the CLI imports nothing.
+func withoutCode(text string) string {
+	var kept strings.Builder
+	for {
+		start := strings.IndexByte(text, '`')
+		if start < 0 {
+			break
+		}
+		inside := strings.TrimLeft(text[start:], "`")
+		_, after, closed := strings.Cut(inside, text[start:len(text)-len(inside)])
+		if !closed {
+			break
+		}
+		kept.WriteString(text[:start+1])
+		text = after
+	}
+	return kept.String() + text
 }
 
 // foldersDownTo returns dir and the folders above it, from the top of the

@@ -31,6 +31,8 @@ type turn struct {
 	// whole is whether the current reply came with its token count, and counted
 	// whether the CLI has shown that it would if it were whole.
 	whole, counted bool
+	// answered is whether an earlier reply stands as the answer: only the model's own notes have followed it.
+	answered bool
 }
 
 func (t *turn) play(w *worker, message *message) (Answer, error) {
@@ -55,7 +57,7 @@ func (t *turn) play(w *worker, message *message) (Answer, error) {
 func (t *turn) judge(reason acp.StopReason, message *message, edited bool) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	silent := strings.TrimSpace(t.reply.String()) == ""
+	hasText := strings.TrimSpace(t.reply.String()) != ""
 	switch {
 	case reason == acp.StopReasonMaxTokens:
 		return message.tooLarge("this does not fit in the model's context window, with the conversation so far")
@@ -63,9 +65,9 @@ func (t *turn) judge(reason acp.StopReason, message *message, edited bool) error
 		return fault.New(fault.Blocked, "Gemini CLI stopped the run, because the model was looping or passed model.maxSessionTurns. Continue with session_id and a narrower request")
 	case reason != acp.StopReasonEndTurn:
 		return fault.New(fault.Blocked, "Gemini ended its turn with %q. Reword the request", reason)
-	case silent && !edited:
+	case !hasText && !t.answered && !edited:
 		return fault.New(fault.Blocked, "Gemini gave no answer: a safety filter blocked it, or the reply was empty. Reword the request, or try another model")
-	case !silent && t.counted && !t.whole:
+	case hasText && t.counted && !t.whole:
 		return fault.New(fault.Unavailable, "the connection to Gemini broke before the answer was complete. Continue with session_id, or ask again")
 	}
 	return nil
@@ -85,7 +87,7 @@ func (t *turn) note(answer Answer, diffDir string, err error) string {
 	searched := answer.Tools[webSearchTool] > 0
 	add(sc.searchOnly && err == nil && !searched, "Gemini answered without searching, so this is not based on the web and has no sources.")
 	add(sc.searchOnly && err == nil && searched && len(answer.Sources) == 0, "Gemini searched, but the search failed or returned no sources.")
-	add(err == nil && strings.TrimSpace(t.reply.String()) == "", "Gemini made these edits and then said nothing, so check that the task is complete.")
+	add(err == nil && !t.answered && strings.TrimSpace(t.reply.String()) == "", "Gemini made these edits and then said nothing, so check that the task is complete.")
 	add(sc.access == workspace.Full && answer.Tools[shellTool] > 0, "Gemini ran commands. What those changed is not in changed or diff.")
 	add(diffDir != sc.dir.String(), "To undo the diff, run git apply -R in "+diffDir+".")
 	return strings.Join(notes, " ")
@@ -134,18 +136,19 @@ func (t *turn) update(u update) {
 	case "usage_update":
 		t.whole, t.counted = true, true
 	case "tool_call":
-		t.endReply()
+		t.endReply(u.toolCall)
 		t.announced(u.toolCall)
 	case "tool_call_update":
-		t.endReply()
+		t.endReply(u.toolCall)
 		t.ended(u.toolCall, u.text())
 	}
 }
 
-func (t *turn) endReply() {
+func (t *turn) endReply(call toolCall) {
 	if text := strings.TrimSpace(t.reply.String()); text != "" {
-		t.earlier = append(t.earlier, text)
+		t.earlier, t.answered = append(t.earlier, text), !narration.MatchString(text)
 	}
+	t.answered = t.answered && harmlessTools[call.tool()]
 	t.reply.Reset()
 }
 

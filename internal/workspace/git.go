@@ -27,9 +27,9 @@ func (w *Workspace) Git(dir, stdin string, args ...string) (proc.Output, error) 
 	return w.opts.Procs.Run(ctx, command.With(args...), stdin, outputLimit)
 }
 
-// IgnoredByGit returns those of the absolute paths that git passes over in the
-// repository at top, by any of its rules. For a path in a nested repository,
-// either repository's rules serve. If git fails, nothing is ignored.
+// IgnoredByGit returns those of the absolute paths that both git and ripgrep
+// pass over in the repository at top. For a path in a nested repository, either
+// repository's rules serve. If git fails, nothing is ignored.
 func (w *Workspace) IgnoredByGit(top string, paths []string) map[string]bool {
 	// A question to one repository settles the paths that it stands for.
 	questions := map[string]map[string][]string{}
@@ -45,10 +45,15 @@ func (w *Workspace) IgnoredByGit(top string, paths []string) map[string]bool {
 	}
 	ignored := map[string]bool{}
 	for repository, names := range questions {
-		out, _ := w.Git(repository, strings.Join(slices.Collect(maps.Keys(names)), "\x00"), "check-ignore", "-z", "--stdin")
-		for name := range strings.SplitSeq(string(out.Stdout.Kept), "\x00") {
-			for _, path := range names[name] {
-				ignored[path] = true
+		out, _ := w.Git(repository, strings.Join(slices.Collect(maps.Keys(names)), "\x00"), "check-ignore", "-v", "-z", "--stdin")
+		for fields := strings.Split(string(out.Stdout.Kept), "\x00"); len(fields) > 4; fields = fields[4:] {
+			source, pattern, name := fields[0], fields[2], fields[3]
+			// ripgrep misses most ways to name a further file of rules, but skips any name with a dot in front.
+			wellKnown := !filepath.IsAbs(source) && filepath.Base(source) == GitIgnore || source == ".git/info/exclude"
+			if !strings.HasPrefix(pattern, "!") && (wellKnown || strings.HasPrefix(filepath.Base(name), ".")) {
+				for _, path := range names[name] {
+					ignored[path] = true
+				}
 			}
 		}
 	}
