@@ -90,6 +90,8 @@ func atRest(t *testing.T, bed *testbed.Bed, client *testbed.Client, dump string)
 	descriptors, fdErr := os.ReadDir("/proc/" + strconv.Itoa(client.Cmd.Process.Pid) + "/fd")
 	tempFiles, tempErr := os.ReadDir(bed.Temp)
 	must(t, errors.Join(fdErr, tempErr, client.Cmd.Process.Signal(syscall.SIGQUIT)))
+	// Closing its input any sooner would end a goroutine before the dump.
+	within(hangLimit, func() bool { return len(bed.Processes()) == 0 })
 	_ = client.Close()
 	stacks, err := os.ReadFile(dump)
 	must(t, err)
