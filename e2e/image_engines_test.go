@@ -141,7 +141,7 @@ func TestImageEngineSetting(t *testing.T) {
 	b := newImageBed(t)
 	br := b.start("--image-engine=extension", "--wait=20ms")
 	draw := func(name string) result { return br.call(imageTool, drawing("x", name)) }
-	contains(t, awaitPicture(br, draw("a.png").JobID).Text, "(not_installed)", "gemini extensions install")
+	contains(t, br.awaitEnd(draw("a.png").JobID).Text, "(not_installed)", "gemini extensions install")
 
 	_, err := b.InstallNanoBanana("")
 	must(t, err)

@@ -138,12 +138,12 @@ func TestImageRaceForOnePathLosesNothing(t *testing.T) {
 	one, other := b.start("--wait=20ms"), b.start("--wait=20ms")
 	first := one.ok(imageTool, drawing("first", "a.png"))
 	eventually(t, "the first request", func() bool { return len(b.API.Requests()) == 1 })
-	contains(t, awaitPicture(one, one.call(imageTool, drawing("second", "a.png")).JobID).Text, "another call is already making")
+	contains(t, one.awaitEnd(one.call(imageTool, drawing("second", "a.png")).JobID).Text, "another call is already making")
 
 	third := other.ok(imageTool, drawing("third", "a.png"))
 	eventually(t, "the other server's request", func() bool { return len(b.API.Requests()) == 2 })
 	release()
-	results := map[string]result{"first": awaitPicture(one, first.JobID), "third": awaitPicture(other, third.JobID)}
+	results := map[string]result{"first": one.awaitEnd(first.JobID), "third": other.awaitEnd(third.JobID)}
 	equal(t, results["first"].Raw.IsError, !results["third"].Raw.IsError)
 	for description, r := range results {
 		path := "a.png"

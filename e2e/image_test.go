@@ -233,15 +233,6 @@ func holdPictures(b *bed) (release func()) {
 	return func() { close(held) }
 }
 
-func awaitPicture(br *bridge, jobID string) (r result) {
-	br.t.Helper()
-	eventually(br.t, "the picture's job to end", func() bool {
-		r = br.call("gemini_job", args{"job_id": jobID})
-		return r.Status != job.Running
-	})
-	return r
-}
-
 func TestImageOutlivesItsCallAndItsServer(t *testing.T) {
 	b := newBed(t)
 	release := holdPictures(b)
@@ -249,7 +240,7 @@ func TestImageOutlivesItsCallAndItsServer(t *testing.T) {
 	running := br.ok(imageTool, drawing("slow", "a.png"))
 	equal(t, running.Status, job.Running)
 	release()
-	equal(t, imagePreviews(t, awaitPicture(br, running.JobID)), []string{"jpeg 96x64"})
+	equal(t, imagePreviews(t, br.awaitEnd(running.JobID)), []string{"jpeg 96x64"})
 	must(t, br.Close())
 
 	again := b.start().ok("gemini_job", args{"job_id": running.JobID})
@@ -270,7 +261,7 @@ func TestImageCancelledBatchKeepsWhatWasMade(t *testing.T) {
 	id := br.ok(imageTool, drawing("x", "a.png", "count", 2)).JobID
 	eventually(t, "the first picture", func() bool { return strings.Contains(br.ok("gemini_job", args{"job_id": id}).Response, "1 of 2") })
 	br.ok("gemini_cancel", args{"job_id": id})
-	r := awaitPicture(br, id)
+	r := br.awaitEnd(id)
 	contains(t, r.Text, "status: cancelled", "1 of 2")
 	equal(t, len(imagePreviews(t, r)), 1)
 	files, _ := os.ReadDir(b.Project)

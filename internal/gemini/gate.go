@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -89,12 +88,18 @@ func (g *gate) decide(ctx context.Context, call toolCall) error {
 		if errors.Is(err, errOutside) && g.scope.access == workspace.Full {
 			return nil // The CLI keeps a command's long output in a folder of its own.
 		}
-		return cmp.Or(err, g.checkImports(p))
+		if err != nil {
+			return err
+		}
+		return g.checkImports(p)
 	case name == grepTool:
 		return g.checkGrep(ctx, call)
 	case writingTools[name]:
 		p, err := g.writable(call.path())
-		if err = cmp.Or(err, g.checkImports(p)); err != nil {
+		if err == nil {
+			err = g.checkImports(p)
+		}
+		if err != nil {
 			return err
 		}
 		return g.edits.allow(call.ID, p)
