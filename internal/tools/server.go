@@ -17,7 +17,6 @@ func NewServer(s *Services) *mcp.Server {
 		server.AddTool(t.describe(), s.handler(t))
 	}
 	s.serveTasks(server)
-	server.AddReceivingMiddleware(flatten)
 	return server
 }
 
