@@ -54,11 +54,7 @@ func (c *call) run(ctx context.Context, t tool) (result *mcp.CallToolResult, err
 			err = fault.New(fault.Crashed, "gemini-bridge hit a bug in %s; its log has the details. Other calls are unaffected", t.name)
 		}
 	}()
-	arguments, err := coerce(t.schema, c.request.Params.Arguments)
-	if err != nil {
-		return nil, err
-	}
-	return t.handle(ctx, c, arguments)
+	return t.handle(ctx, c, c.request.Params.Arguments)
 }
 
 // progress tells the client what is going on, if it asked to be told.

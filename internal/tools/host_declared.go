@@ -10,11 +10,12 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gemini-bridge/internal/arguments"
 	"gemini-bridge/internal/hostcmd"
 )
 
 func declaredTool(declared *hostcmd.Tool) tool {
-	schema := schemaOf[struct{}]()
+	schema := arguments.SchemaOf[struct{}]()
 	schema.Properties[hostcmd.DirParameter] = &jsonschema.Schema{Type: "string", Description: "Folder to run in. Default: the first shared folder."}
 	for _, name := range slices.Sorted(maps.Keys(declared.Params)) {
 		if schema.Properties[name] = parameterSchema(declared.Params[name]); !declared.Params[name].Optional {
@@ -27,10 +28,10 @@ func declaredTool(declared *hostcmd.Tool) tool {
 			readOnly: declared.ReadOnly, destructive: !declared.ReadOnly, openWorld: true,
 		},
 		schema: schema,
-		handle: func(ctx context.Context, c *call, arguments json.RawMessage) (*mcp.CallToolResult, error) {
-			var values map[string]any
-			if err := json.Unmarshal(arguments, &values); err != nil {
-				return nil, invalidArguments(err)
+		handle: func(ctx context.Context, c *call, raw json.RawMessage) (*mcp.CallToolResult, error) {
+			values, err := arguments.Decode[map[string]any](schema, raw)
+			if err != nil {
+				return nil, err
 			}
 			given := map[string]string{}
 			for name, value := range values {

@@ -6,13 +6,14 @@ package tools
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/segmentio/encoding/json"
 
+	"gemini-bridge/internal/arguments"
 	"gemini-bridge/internal/audit"
 	"gemini-bridge/internal/gemini"
 	"gemini-bridge/internal/hostcmd"
@@ -96,19 +97,20 @@ type tool struct {
 	spec
 	schema *jsonschema.Schema
 	// listed, if set, is the schema that clients see. It is narrower, where a
-	// service words a refusal better than [coerce] would.
+	// service words a refusal better than coercion would.
 	listed *jsonschema.Schema
-	// handle gets arguments that have been coerced to the schema and checked.
+	// handle gets the arguments as the client sent them.
 	handle func(ctx context.Context, c *call, arguments json.RawMessage) (*mcp.CallToolResult, error)
 }
 
 // define makes a tool whose arguments are the fields of A. A field's json tag
 // names it and, without omitempty, requires it. Its jsonschema tag describes it.
 func define[A any](s spec, handle func(context.Context, *call, A) (*mcp.CallToolResult, error)) tool {
-	return tool{spec: s, schema: schemaOf[A](), handle: func(ctx context.Context, c *call, arguments json.RawMessage) (*mcp.CallToolResult, error) {
-		var args A
-		if err := json.Unmarshal(arguments, &args); err != nil {
-			return nil, invalidArguments(err)
+	schema := arguments.SchemaOf[A]()
+	return tool{spec: s, schema: schema, handle: func(ctx context.Context, c *call, raw json.RawMessage) (*mcp.CallToolResult, error) {
+		args, err := arguments.Decode[A](schema, raw)
+		if err != nil {
+			return nil, err
 		}
 		return handle(ctx, c, args)
 	}}
