@@ -13,12 +13,12 @@ import (
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/job"
+	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/proc"
 	"gemini-bridge/internal/testbed"
-	"gemini-bridge/internal/tools"
 )
 
-func calledReport(t *testing.T, stdout string) (report tools.Report) {
+func calledReport(t *testing.T, stdout string) (report mcpserver.Report) {
 	t.Helper()
 	must(t, json.Unmarshal([]byte(stdout), &report))
 	return report

@@ -12,7 +12,7 @@ import (
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/job"
-	"gemini-bridge/internal/tools"
+	"gemini-bridge/internal/mcpserver"
 )
 
 const tasksExtension = "io.modelcontextprotocol/tasks"
@@ -24,10 +24,10 @@ type mcpTask struct {
 	ResultType, TaskID, Status, StatusMessage string
 	CreatedAt, LastUpdatedAt                  time.Time
 	TTLMs, PollIntervalMs                     int64
-	StructuredContent                         tools.Report
+	StructuredContent                         mcpserver.Report
 	Result                                    *struct {
 		IsError           bool
-		StructuredContent tools.Report
+		StructuredContent mcpserver.Report
 	}
 }
 

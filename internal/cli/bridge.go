@@ -9,15 +9,24 @@ import (
 	"gemini-bridge/internal/audit"
 	"gemini-bridge/internal/config"
 	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/hostcmd"
+	"gemini-bridge/internal/imagegen"
 	"gemini-bridge/internal/job"
+	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/proc"
-	"gemini-bridge/internal/tools"
+	"gemini-bridge/internal/web"
 	"gemini-bridge/internal/workspace"
 )
 
 // bridge is every service, wired up. Making one starts no process and writes no file.
 type bridge struct {
-	tools.Services
+	mcpserver.Options
+	Workspace *workspace.Workspace
+	Gemini    *gemini.Service
+	Images    *imagegen.Service
+	Host      *hostcmd.Service
+	Web       *web.Fetcher // nil unless the web toolset is on
+
 	config *config.Config
 	home   string
 	env    proc.Env // what children's environments derive from
@@ -37,10 +46,10 @@ func (s *settings) open() (*bridge, error) {
 	b := &bridge{
 		config: &s.Config, home: home, procs: proc.NewSupervisor(watchdogName),
 		env: env.WithPath(append(env.Path(), s.TrustedExtraPaths()...)),
-		Services: tools.Services{
+		Options: mcpserver.Options{
 			Version: version(), Toolsets: s.Toolsets, MaxAccess: workspace.Access(s.MaxAccess),
 			Wait: s.Wait, DefaultTimeout: time.Duration(s.DefaultTimeoutS) * time.Second, MaxOut: s.MaxOut,
-			Jobs:  job.NewManager[tools.Outcome](filepath.Join(s.StateDir, "jobs")),
+			Jobs:  job.NewManager[mcpserver.Outcome](filepath.Join(s.StateDir, "jobs")),
 			Audit: audit.New(filepath.Join(s.StateDir, "audit.jsonl")),
 		},
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"gemini-bridge/internal/tools"
+	"gemini-bridge/internal/mcpserver"
 )
 
 // cancelGrace is how long a call has, after Ctrl-C, to say what it had done.
@@ -68,7 +68,7 @@ func (s *settings) newCaller(ctx context.Context) (*caller, error) {
 		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) { c.progress.set(r.Params.Message) },
 	})
 	clientEnd, serverEnd := net.Pipe()
-	if _, err := tools.NewPatientServer(ctx, b.Services).Connect(ctx, unlimited(serverEnd), nil); err != nil {
+	if _, err := mcpserver.NewBlockingServer(ctx, b.Options, b.allToolsets()...).Connect(ctx, unlimited(serverEnd), nil); err != nil {
 		return nil, err
 	}
 	if c.session, err = client.Connect(ctx, unlimited(clientEnd), nil); err != nil {

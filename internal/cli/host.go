@@ -45,7 +45,7 @@ func (b *bridge) declaredTools() (declared []*hostcmd.Tool, err error) {
 		return nil, err
 	}
 	// A client's permissions go by name, so a name must not change its meaning with the toolsets.
-	builtIn := b.BuiltInNames()
+	builtIn := b.builtInToolNames()
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		if slices.ContainsFunc(builtIn, func(taken string) bool { return strings.EqualFold(taken, name) }) {
 			return nil, fmt.Errorf("%s: tools.%s: a built-in tool has this name. Choose another", b.config.ToolPlace(name), name)

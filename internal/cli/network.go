@@ -12,6 +12,7 @@ import (
 	"gemini-bridge/internal/gemini"
 	"gemini-bridge/internal/imagegen"
 	"gemini-bridge/internal/proc"
+	"gemini-bridge/internal/tools/webtools"
 	"gemini-bridge/internal/web"
 )
 
@@ -27,7 +28,7 @@ func (b *bridge) newImages() *imagegen.Service {
 
 // newWeb returns nil unless the web toolset is on.
 func (b *bridge) newWeb() *web.Fetcher {
-	if !slices.Contains(b.Toolsets, "web") {
+	if !slices.Contains(b.Toolsets, webtools.Name) {
 		return nil
 	}
 	return web.New(web.Options{UserAgent: "gemini-bridge/" + b.Version, Proxy: b.proxy})

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gemini-bridge/internal/gemini"
-	"gemini-bridge/internal/tools"
+	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/transport"
 )
 
@@ -44,9 +44,9 @@ func serveCommand(s *settings) *cobra.Command {
 }
 
 func (b *bridge) serveStdio(cmd *cobra.Command) error {
-	server := tools.NewServer(&b.Services)
+	server := mcpserver.NewServer(b.Options, b.allToolsets()...)
 	if len(b.config.Roots) == 0 {
-		server.AddReceivingMiddleware(tools.FollowRoots(b.Workspace))
+		server.AddReceivingMiddleware(mcpserver.FollowRoots(b.Workspace))
 	}
 	if isInteractive(cmd.InOrStdin()) {
 		cmd.PrintErrln("Waiting for an MCP client on stdin; Ctrl-C stops. To set one up, see `gemini-bridge install --help`.")
@@ -71,7 +71,7 @@ func (b *bridge) serveHTTP(cmd *cobra.Command) (err error) {
 	cmd.PrintErrf("Serving MCP at %s\nBearer token: in %s\nShared folders: %s\n",
 		endpoint.URL(), source, cmp.Or(strings.Join(b.Workspace.Roots(), ", "), "none (add one with --root)"))
 	go b.prewarm(cmd.Context())
-	return endpoint.Serve(cmd.Context(), tools.NewServer(&b.Services), b.close)
+	return endpoint.Serve(cmd.Context(), mcpserver.NewServer(b.Options, b.allToolsets()...), b.close)
 }
 
 // serveNothing is for a bridge that its own Gemini CLI has started. With no

@@ -15,8 +15,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/proc"
-	"gemini-bridge/internal/tools"
 )
 
 // Args are a tool call's arguments.
@@ -112,9 +112,9 @@ func (c *Client) Progress() []string {
 
 // Result is a tool's result, taken apart.
 type Result struct {
-	tools.Report        // zero if the tool gave none
-	Text         string // the text blocks
-	Raw          *mcp.CallToolResult
+	mcpserver.Report        // zero if the tool gave none
+	Text             string // the text blocks
+	Raw              *mcp.CallToolResult
 }
 
 // Call calls a tool. A failure of the tool is a Result, not an error.

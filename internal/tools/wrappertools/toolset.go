@@ -1,0 +1,22 @@
+// Package wrappertools is the wrappers toolset. Its tools take Gemini CLI's own
+// options, wait for the answer, and return it as the output of a process.
+//
+// Two of them have the same names as tools of the core toolset, and replace those
+// when this toolset comes later in the server's list.
+package wrappertools
+
+import (
+	"gemini-bridge/internal/mcpserver"
+	"gemini-bridge/internal/tools/runner"
+	"gemini-bridge/internal/workspace"
+)
+
+// New returns the toolset.
+func New(runs *runner.Runner, maxAccess workspace.Access) mcpserver.Toolset {
+	return mcpserver.Toolset{Name: "wrappers", Tools: []mcpserver.Tool{
+		promptTool(runs),
+		promptPlusTool(runs, maxAccess),
+		memoryPromptTool(runs, maxAccess),
+		searchTool(runs),
+	}}
+}
