@@ -40,12 +40,12 @@ func (k Kind[T]) key() string { return k.Key }
 func (k Kind[T]) render(r Record, page Page) (*mcp.CallToolResult, error) {
 	var detail T
 	switch value := r.Result.details[k.Key].(type) {
-	case T:
-		detail = value
 	case json.RawMessage:
 		if err := json.Unmarshal(value, &detail); err != nil {
 			return nil, fault.New(fault.Unavailable, "the record of job %s is damaged (%w). Ask again", r.ID, err)
 		}
+	case T:
+		detail = value
 	}
 	return k.Render(reportOf(r), detail, page)
 }
