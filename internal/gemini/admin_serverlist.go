@@ -12,6 +12,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/store"
 	"gemini-bridge/internal/workspace"
 )
 
@@ -95,7 +96,7 @@ func (l *serverList) restore(content []byte) error {
 		return err
 	}
 	// First in place, so that expanded keys are gone even if the rest fails.
-	if err := workspace.WriteAtomic(l.path, content, l.mode); err != nil || l.link == "" {
+	if err := store.WriteAtomic(l.path, content, l.mode); err != nil || l.link == "" {
 		return err
 	}
 	relinked := l.path + ".gemini-bridge-link"
@@ -103,7 +104,7 @@ func (l *serverList) restore(content []byte) error {
 		return err
 	}
 	defer os.RemoveAll(relinked)
-	if err := workspace.WriteAtomic(relinked, content, l.mode); err != nil {
+	if err := store.WriteAtomic(relinked, content, l.mode); err != nil {
 		return err
 	}
 	return os.Rename(relinked, l.path)

@@ -106,7 +106,7 @@ func (a *attacher) addMatches(ctx context.Context, name string, base workspace.P
 	prefix := base.RelativeTo(a.dir.String()) + "/"
 	prefix = strings.TrimPrefix(prefix, "./")
 	found, skippedBefore := 0, len(a.skipped)
-	err = base.Walk(ctx, []string{workspace.GitIgnore, workspace.GeminiIgnore}, func(entry workspace.Entry) error {
+	err = base.Walk(ctx, &workspace.Ignores{Gemini: true}, func(entry workspace.Entry) error {
 		matches := glob.Matches(entry)
 		switch {
 		case entry.Name() == ".git":
@@ -163,12 +163,12 @@ func (a *attacher) addFile(p workspace.Path) error {
 	if a.seen[p.String()] {
 		return nil
 	}
-	file, info, err := a.secrets.Open(p)
+	file, size, err := a.secrets.Open(p)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	if err := a.message.add(p.RelativeTo(a.dir.String()), file, info.Size()); err != nil {
+	if err := a.message.add(p.RelativeTo(a.dir.String()), file, size); err != nil {
 		return err
 	}
 	a.seen[p.String()] = true

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/workspace"
+	"gemini-bridge/internal/store"
 )
 
 const (
@@ -94,9 +94,11 @@ func (c *conversations) save(session conversation) {
 	session.Version = conversationVersion
 	content, err := json.Marshal(session)
 	if err == nil {
-		err = workspace.WriteAtomic(c.path(session.id), content, 0o600)
+		err = store.WriteAtomic(c.path(session.id), content, 0o600)
 	}
-	c.expire.Do(func() { go workspace.Expire(c.dir, conversationMaxAge, conversationMaxBytes, nil) })
+	c.expire.Do(func() {
+		go (&store.Dir{Path: c.dir, MaxAge: conversationMaxAge, MaxBytes: conversationMaxBytes}).Expire()
+	})
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

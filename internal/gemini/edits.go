@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"gemini-bridge/internal/git"
 	"gemini-bridge/internal/workspace"
 )
 
@@ -103,7 +104,7 @@ func (e *edits) diff() (patch, base string) {
 		return "", e.dir
 	}
 	// Git reads a patch's names from the top of the repository, and refuses "..".
-	top, _ := workspace.RepositoryOf(e.dir)
+	top, _ := git.Top(e.dir)
 	base = cmp.Or(top, e.dir)
 	for _, run := range e.changes {
 		for !workspace.Contains(base, run[0].path.String()) && base != filepath.Dir(base) {

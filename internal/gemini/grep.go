@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"gemini-bridge/internal/git"
 	"gemini-bridge/internal/workspace"
 )
 
@@ -77,12 +78,11 @@ func (g *gate) checkGrepIn(ctx context.Context, dir workspace.Path, args grepArg
 		return path.Join(dir.RelativeTo(g.scope.dir.String()), secret.Rel)
 	}
 
-	top, inRepository := workspace.RepositoryOf(dir.String())
-	paths := []string{dir.String()}
+	_, inRepository := git.Top(dir.String())
+	ignored := map[string]bool{dir.String(): workspace.Ignores{}.Check(ctx, dir) != nil}
 	for _, secret := range secrets {
-		paths = append(paths, secret.Abs())
+		ignored[secret.Abs()] = workspace.Ignores{}.Check(ctx, secret.Itself()) != nil
 	}
-	ignored := g.workspace.IgnoredByGit(top, paths)
 	for _, secret := range secrets {
 		// Only the last fallback follows a link.
 		if !inRepository || !ignored[secret.Abs()] && secret.Type()&fs.ModeSymlink == 0 {
@@ -104,15 +104,15 @@ func (g *gate) checkGrepIn(ctx context.Context, dir workspace.Path, args grepArg
 
 // findSecrets returns the secrets below dir that the search's include pattern could select.
 func (g *gate) findSecrets(ctx context.Context, dir workspace.Path, args grepArguments) (found []workspace.Entry, err error) {
-	_, inRepository := workspace.RepositoryOf(dir.String())
+	_, inRepository := git.Top(dir.String())
 	secrets := g.workspace.Secrets()
-	err = dir.Walk(ctx, []string{workspace.GitIgnore}, func(entry workspace.Entry) error {
+	err = dir.Walk(ctx, &workspace.Ignores{}, func(entry workspace.Entry) error {
 		excluded := entry.Name() == ".git" || entry.Name() == "node_modules" && (entry.Ignored || !inRepository)
 		if excluded && !args.noIgnore {
 			return fs.SkipDir // No engine looks there unless told to.
 		}
 		// ripgrep reads a pattern from the working folder, and the others from dir.
-		if !entry.IsDir() && secrets.Behind(entry) &&
+		if p, err := entry.Path(); err == nil && !entry.IsDir() && secrets.Check(p) != nil &&
 			(selects(args.include, entry.Rel) || selects(args.include, path.Join(dir.RelativeTo(g.scope.dir.String()), entry.Rel))) {
 			found = append(found, entry)
 		}
@@ -147,7 +147,6 @@ func (g *gate) readsIgnoredFiles(dir workspace.Path, args grepArguments) bool {
 	if args.noIgnore || args.include != "" || args.limited || respected != nil && !*respected {
 		return true
 	}
-	const noMatch = 1
-	trial, err := g.workspace.Git(dir.String(), "", "grep", "--untracked", "-q", "-E", "-i", "-e", args.pattern, "--", ":(literal)gemini-bridge-matches-nothing")
-	return err != nil || trial.ExitCode != noMatch
+	_, err := regexp.CompilePOSIX(args.pattern)
+	return err != nil
 }

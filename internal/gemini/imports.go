@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gemini-bridge/internal/git"
 	"gemini-bridge/internal/workspace"
 )
 
@@ -54,7 +55,7 @@ func (i *imports) checkFile(path, importer string) error {
 	}
 	i.seen[path] = true
 	text, exists := i.read(path)
-	if exists && i.secrets.At(path) {
+	if p, err := i.workspace.Resolve("", path); exists && (err == nil && i.secrets.Check(p) != nil || err != nil && workspace.HasSecretName(path)) {
 		return fmt.Errorf("%s would import the secret file %s", importer, path)
 	}
 	for _, match := range importLine.FindAllStringSubmatch(withoutCode(text), -1) {
@@ -102,7 +103,7 @@ func withoutCode(text string) string {
 // foldersDownTo returns dir and the folders above it, from the top of the
 // repository that holds top, or else from top.
 func foldersDownTo(dir, top string) []string {
-	if repository, found := workspace.RepositoryOf(top); found {
+	if repository, found := git.Top(top); found {
 		top = repository
 	}
 	dirs := []string{dir}

@@ -11,6 +11,7 @@ import (
 
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/proc"
+	"gemini-bridge/internal/store"
 	"gemini-bridge/internal/workspace"
 )
 
@@ -136,7 +137,7 @@ func (l *launch) writePolicy(scratch string) error {
 		if _, err := os.Stat(path); err == nil {
 			continue
 		}
-		if err := workspace.WriteAtomic(path, content, 0o600); err != nil {
+		if err := store.WriteAtomic(path, content, 0o600); err != nil {
 			return fmt.Errorf("cannot write the permission policy: %w. Free some space, or point TMPDIR at a writable folder", err)
 		}
 	}

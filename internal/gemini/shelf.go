@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"gemini-bridge/internal/workspace"
+	"gemini-bridge/internal/store"
 )
 
 // Whenever CLI 0.72 starts, it reads every transcript of its folder, and deletes
@@ -49,7 +49,7 @@ func (t transcript) secure() (path string, err error) {
 	beginning, beginningErr := os.ReadFile(shelved(path))
 	rest, restErr := os.ReadFile(path)
 	if err = errors.Join(beginningErr, restErr); err == nil {
-		err = workspace.WriteAtomic(shelved(path), append(beginning, rest...), 0o600)
+		err = store.WriteAtomic(shelved(path), append(beginning, rest...), 0o600)
 	}
 	if err != nil {
 		slog.Warn("cannot restore a conversation's history", "session", t.sessionID, "error", err)
@@ -66,7 +66,7 @@ func (t transcript) ensureHeader(path string) error {
 		return err
 	}
 	header := fmt.Appendf(nil, start+`%q,"projectHash":"%x"}`+"\n", t.sessionID, sha256.Sum256([]byte(t.dir)))
-	return workspace.WriteAtomic(path, append(header, content...), 0o600)
+	return store.WriteAtomic(path, append(header, content...), 0o600)
 }
 
 // shelve takes the conversations that a stopped worker held out of the CLI's
@@ -95,6 +95,6 @@ func (u *user) expireShelf(dir string) {
 	age := time.Duration(count) * map[rune]time.Duration{'h': time.Hour, 'd': day, 'w': 7 * day, 'm': 30 * day}[unit]
 	// The CLI takes a period that it cannot read, or one under a day, for none.
 	if age >= day && (retention.Enabled == nil || *retention.Enabled) {
-		workspace.Expire(filepath.Join(u.chats(dir), shelfName), age, math.MaxInt64, nil)
+		(&store.Dir{Path: filepath.Join(u.chats(dir), shelfName), MaxAge: age, MaxBytes: math.MaxInt64}).Expire()
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/workspace"
+	"gemini-bridge/internal/store"
 )
 
 // deliver checks an engine's bytes and puts them at t. They are paid for, so it
@@ -65,7 +65,7 @@ func (s *Service) keep(data []byte, t target, cause error) error {
 	kind := fault.From(cause).Kind
 	name := time.Now().Format("20060102-150405-") + rand.Text()[:6] + filepath.Ext(t.path.String())
 	for _, path := range []string{filepath.Join(s.opts.StateDir, "images", "kept", name), filepath.Join(os.TempDir(), "kept-picture-"+name)} {
-		if workspace.WriteAtomic(path, data, 0o600) != nil {
+		if store.WriteAtomic(path, data, 0o600) != nil {
 			continue
 		}
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {

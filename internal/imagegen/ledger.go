@@ -6,10 +6,9 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
-	"gemini-bridge/internal/workspace"
+	"gemini-bridge/internal/store"
 )
 
 // How long and how much the ledger keeps. An entry takes one block of 4 KB.
@@ -21,18 +20,19 @@ const (
 // ledger knows the pictures that any server of this user has made, by path and
 // content: a file that has since taken the place of one is not ours.
 type ledger struct {
-	dir     string
-	expired sync.Once
+	dir *store.Dir
 }
 
-func (l *ledger) entry(path string) string { return filepath.Join(l.dir, digest([]byte(path))) }
+func newLedger(dir string) *ledger {
+	return &ledger{&store.Dir{Path: dir, MaxAge: ledgerAge, MaxBytes: ledgerBytes}}
+}
 
 func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 // add records a picture at a path that has no links in it.
 func (l *ledger) add(path string, data []byte) {
-	l.expired.Do(func() { workspace.Expire(l.dir, ledgerAge, ledgerBytes, nil) })
-	if err := workspace.WriteAtomic(l.entry(path), fmt.Append(nil, len(data), " ", digest(data)), 0o600); err != nil {
+	l.dir.ExpireNowAndThen()
+	if err := l.dir.Write(digest([]byte(path)), fmt.Append(nil, len(data), " ", digest(data))); err != nil {
 		slog.Warn("cannot record a picture, so outside the roots it will not serve as an input", "path", path, "error", err)
 	}
 }
@@ -45,7 +45,7 @@ func (l *ledger) read(path string) (data []byte, ours bool) {
 	}
 	var size int64
 	var sum string
-	entry, _ := os.ReadFile(l.entry(path))
+	entry, _ := l.dir.Read(digest([]byte(path)))
 	if _, err := fmt.Sscan(string(entry), &size, &sum); err != nil {
 		return nil, false
 	}

@@ -69,7 +69,7 @@ func New(opts Options) *Service {
 	return &Service{
 		opts:      opts,
 		http:      newHTTPClient(opts.Proxy),
-		ledger:    &ledger{dir: filepath.Join(opts.StateDir, "images", "made")},
+		ledger:    newLedger(filepath.Join(opts.StateDir, "images", "made")),
 		extension: extensionFinder{ask: opts.ExtensionServer},
 		drawing:   semaphore.NewWeighted(maxDrawing),
 		decoding:  semaphore.NewWeighted(int64(min(runtime.GOMAXPROCS(0), 4))),

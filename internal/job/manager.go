@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -30,7 +29,7 @@ var (
 // Manager runs jobs whose results are of type T. Several may share one folder,
 // also across processes. It is safe for concurrent use.
 type Manager[T any] struct {
-	store *store[T]
+	store *records[T]
 	busy  sync.WaitGroup
 
 	mu      sync.Mutex
@@ -42,7 +41,7 @@ type Manager[T any] struct {
 // NewManager returns a Manager that keeps records in dir. It touches the disk
 // only when first used.
 func NewManager[T any](dir string) *Manager[T] {
-	return &Manager[T]{store: newStore[T](dir), active: map[string]*Job[T]{}}
+	return &Manager[T]{store: newRecords[T](dir), active: map[string]*Job[T]{}}
 }
 
 // Start runs work in the background for at most limit, and returns the job's id.
@@ -62,7 +61,7 @@ func (m *Manager[T]) Start(tool string, limit time.Duration, work Work[T], ended
 		initial: Record[T]{Version: formatVersion, ID: newID(), Tool: tool, Server: m.store.server, Status: Running, Started: time.Now().UTC()},
 	}
 	m.active[job.ID()] = job
-	m.busy.Go(func() { m.attend(job) })
+	m.busy.Go(func() { m.checkpointLoop(job) })
 	m.busy.Go(func() {
 		timer := time.AfterFunc(limit, func() {
 			cancel(fault.New(fault.Timeout, "the run passed its time limit of %s. Ask for less at once, or raise timeout_s or --default-timeout-s", limit))
@@ -75,7 +74,7 @@ func (m *Manager[T]) Start(tool string, limit time.Duration, work Work[T], ended
 			ended(record)
 		}
 		m.storeUnsaved()
-		m.store.expireNowAndThen()
+		m.store.dir.ExpireNowAndThen()
 	})
 	return job.ID(), nil
 }
@@ -100,20 +99,23 @@ func (m *Manager[T]) run(ctx context.Context, job *Job[T], work Work[T]) Record[
 	return record
 }
 
+// runGuarded keeps the partial result of work that panics.
 func runGuarded[T any](ctx context.Context, job *Job[T], work Work[T]) (result T, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("a job panicked", "cause", cause, "stack", string(debug.Stack()))
-			result = job.snapshot().Result
-			err = fault.New(fault.Crashed, "gemini-bridge hit a bug; its log has the details. Try again")
-		}
-	}()
-	return work(ctx, job)
+	returned := false
+	err = fault.Guard("a job", func() (err error) {
+		result, err = work(ctx, job)
+		returned = true
+		return err
+	})
+	if !returned {
+		result = job.snapshot().Result
+	}
+	return result, err
 }
 
-// attend keeps a running job's record fresh, for other servers and for a later
+// checkpointLoop keeps a running job's record fresh, for other servers and for a later
 // one, and obeys their requests to cancel it.
-func (m *Manager[T]) attend(job *Job[T]) {
+func (m *Manager[T]) checkpointLoop(job *Job[T]) {
 	ticker := time.NewTicker(checkpointEvery)
 	defer ticker.Stop()
 	for {

@@ -20,7 +20,7 @@ const (
 	Interrupted Status = "interrupted" // its server stopped first
 )
 
-// formatVersion changes only together with a migration in [store.load].
+// formatVersion changes only together with a migration in [records.load].
 const formatVersion = 1
 
 // Record is a job at one moment, and the format in which it is stored.
@@ -28,7 +28,7 @@ type Record[T any] struct {
 	Version  int          `json:"version"`
 	ID       string       `json:"id"`
 	Tool     string       `json:"tool"`
-	Server   string       `json:"server"` // the process that runs it; see [store.isAlive]
+	Server   string       `json:"server"` // the process that runs it
 	Status   Status       `json:"status"`
 	Started  time.Time    `json:"started"`
 	Finished time.Time    `json:"finished,omitzero"`

@@ -10,7 +10,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/workspace"
+	"gemini-bridge/internal/store"
 )
 
 // Change is an edit to a file that has not been made yet.
@@ -91,7 +91,7 @@ func (c *Change) Apply(backupDir string) (backup string, err error) {
 	if f.content != "" {
 		name := strings.Join([]string{f.Client.Name, string(f.Scope), time.Now().Format("20060102-150405"), rand.Text()[:4]}, "-")
 		backup = filepath.Join(backupDir, name+filepath.Ext(f.Path))
-		if err := workspace.WriteAtomic(backup, []byte(f.content), 0o600); err != nil {
+		if err := store.WriteAtomic(backup, []byte(f.content), 0o600); err != nil {
 			return "", fault.New(fault.Unavailable, "cannot back up %s, so it was left alone: %w. Make that folder writable, or set --state-dir", f.Path, err)
 		}
 	}
@@ -103,7 +103,7 @@ func (c *Change) Apply(backupDir string) (backup string, err error) {
 	if f.Scope == Project {
 		perm = 0o644
 	}
-	if err := workspace.WriteAtomic(f.Path, []byte(c.content), perm); err != nil {
+	if err := store.WriteAtomic(f.Path, []byte(c.content), perm); err != nil {
 		return "", fault.New(fault.Denied, "cannot write %s: %w. Make it writable, or add the entry that --dry-run shows yourself", f.Path, err)
 	}
 	return backup, nil

@@ -1,13 +1,13 @@
 package workspace
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/store"
 )
 
 // TryWrite returns the error that a write to p would meet now, as far as it can
@@ -21,12 +21,12 @@ func (p Path) TryWrite() error {
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular():
-		return notAFile(p.abs)
+		return store.NotAFile(p.abs)
 	case info.Mode().Perm()&0o200 == 0:
 		return p.explain(&fs.PathError{Err: fs.ErrPermission})
 	}
 	for dir := filepath.Dir(p.abs); ; dir = filepath.Dir(dir) {
-		probe, err := os.CreateTemp(dir, ".gemini-bridge-*.tmp")
+		probe, err := os.CreateTemp(dir, store.TempPattern)
 		if err == nil {
 			return errors.Join(probe.Close(), os.Remove(probe.Name()))
 		}
@@ -45,20 +45,18 @@ func (p Path) Create(content []byte) error {
 	if err := os.MkdirAll(p.root, 0o777); err != nil {
 		return p.explain(err)
 	}
-	root, err := os.OpenRoot(p.root)
-	if err != nil {
-		return p.explain(err)
-	}
-	defer root.Close()
-	if err = create(root, p.inRoot(), content); errors.Is(err, fs.ErrExist) {
-		return fault.New(fault.Invalid, "%s: %w", p, fs.ErrExist)
-	}
-	return p.explain(err)
+	return p.inFolder(true, func(dir *os.Root, name string) error {
+		err := create(dir, name, content)
+		if errors.Is(err, fs.ErrExist) {
+			return fault.New(fault.Invalid, "%s: %w", p, fs.ErrExist)
+		}
+		return err
+	})
 }
 
 func create(root *os.Root, name string, content []byte) error {
-	whole := filepath.Join(filepath.Dir(name), ".gemini-bridge-"+rand.Text()[:12]+".new")
-	if err := replace(root, whole, content, 0o666); err != nil {
+	whole := store.TempName()
+	if err := store.Replace(root, whole, content, 0o666); err != nil {
 		return err
 	}
 	defer func() { _ = root.Remove(whole) }()

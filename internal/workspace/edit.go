@@ -8,9 +8,6 @@ import (
 	"gemini-bridge/internal/fault"
 )
 
-// maxEditSize bounds a file that is changed in memory, before and after.
-const maxEditSize = 64 << 20
-
 // Replace replaces the first count occurrences of find or, if count is 0, all,
 // and returns how many there were. With none it writes nothing.
 //
@@ -23,15 +20,15 @@ func (p Path) Replace(find, with string, count int) (replaced int, err error) {
 	case count < 0:
 		return 0, fault.New(fault.Invalid, "count cannot be %d. Give the most replacements to make, or 0 for all", count)
 	}
-	err = p.writing(false, func(write func([]byte) error) error {
+	err = p.writing(func() error {
 		doc, err := p.readDocument(find + with)
 		if err != nil {
 			return err
 		}
-		if doc.text, replaced, err = replaceText(doc.text, find, with, count); err != nil || replaced == 0 {
+		if doc.Text, replaced, err = ReplaceText(doc.Text, find, with, count); err != nil || replaced == 0 {
 			return err
 		}
-		return write(doc.bytes())
+		return p.write(doc.Bytes())
 	})
 	return replaced, err
 }
@@ -39,30 +36,31 @@ func (p Path) Replace(find, with string, count int) (replaced int, err error) {
 // Append adds text to the end of a file, in that file's encoding and with its
 // kind of line break, or creates the file.
 func (p Path) Append(text string) error {
-	return p.writing(true, func(write func([]byte) error) error {
+	return p.writing(func() error {
 		doc, err := p.readDocument(text)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		doc.text += withBreaksOf(doc.text, text)
-		return write(doc.bytes())
+		doc.Text += WithBreaksOf(doc.Text, text)
+		return p.write(doc.Bytes())
 	})
 }
 
-func replaceText(text, find, with string, count int) (edited string, replaced int, err error) {
+// ReplaceText is [Path.Replace] for a text.
+func ReplaceText(text, find, with string, count int) (edited string, replaced int, err error) {
 	searched := text
 	if !strings.Contains(find, "\r") {
-		searched, with = strings.ReplaceAll(text, "\r\n", "\n"), withBreaksOf(text, with)
+		searched, with = strings.ReplaceAll(text, "\r\n", "\n"), WithBreaksOf(text, with)
 		if lineBreakOf(text) == "\r" {
-			find = withBreaksOf(text, find)
+			find = WithBreaksOf(text, find)
 		}
 	}
 	if replaced = strings.Count(searched, find); count > 0 {
 		replaced = min(replaced, count)
 	}
 	size := int64(len(text)) + int64(replaced)*int64(len(with)-len(find))
-	if size > maxEditSize {
-		return "", 0, fault.New(fault.TooLarge, "the file would grow to %d bytes, and the limit is %d. Replace less", size, maxEditSize)
+	if size > MaxTextSize {
+		return "", 0, fault.New(fault.TooLarge, "the file would grow to %d bytes, and the limit is %d. Replace less", size, MaxTextSize)
 	}
 	if len(searched) == len(text) {
 		return strings.Replace(text, find, with, replaced), replaced, nil
@@ -91,8 +89,8 @@ func replaceText(text, find, with string, count int) (edited string, replaced in
 	return out.String(), replaced, nil
 }
 
-// withBreaksOf gives addition the kind of line break that text has.
-func withBreaksOf(text, addition string) string {
+// WithBreaksOf gives addition the kind of line break that text has.
+func WithBreaksOf(text, addition string) string {
 	usual := lineBreakOf(text)
 	if usual == "\n" {
 		return addition

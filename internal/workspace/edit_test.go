@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// checkReplaceText holds replaceText to a regular expression that says the same.
+// checkReplaceText holds ReplaceText to a regular expression that says the same.
 func checkReplaceText(t *testing.T, text, find string, count int) {
 	t.Helper()
 	if find == "" || !utf8.ValidString(text) || !utf8.ValidString(find) {
@@ -26,7 +26,7 @@ func checkReplaceText(t *testing.T, text, find string, count int) {
 	if count > 0 {
 		parts = regexp.MustCompile(pattern).Split(text, count+1)
 	}
-	got, replaced, err := replaceText(text, find, "<>", count)
+	got, replaced, err := ReplaceText(text, find, "<>", count)
 	if want := strings.Join(parts, "<>"); got != want || replaced != len(parts)-1 || err != nil {
 		t.Errorf("%q in %q, %d times: want %q, got %q, %d, %v", find, text, count, want, got, replaced, err)
 	}

@@ -18,13 +18,13 @@ type Excerpt struct {
 // ReadExcerpt returns up to limit characters of the [Text] of a file that is
 // not secret. It reads little more than that, however large the file is.
 func (s *Secrets) ReadExcerpt(p Path, limit int) (Excerpt, error) {
-	file, info, err := s.Open(p)
+	file, size, err := s.Open(p)
 	if err != nil {
 		return Excerpt{}, err
 	}
 	defer file.Close()
 	const markAndOneMore = 2
-	content := make([]byte, min(info.Size(), int64(limit+markAndOneMore)*utf8.UTFMax))
+	content := make([]byte, min(size, int64(limit+markAndOneMore)*utf8.UTFMax))
 	n, err := io.ReadFull(file, content)
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return Excerpt{}, p.explain(err)
@@ -38,7 +38,7 @@ func (s *Secrets) ReadExcerpt(p Path, limit int) (Excerpt, error) {
 		}
 	}
 	if err := checkText(decoded[:end]); err != nil {
-		return Excerpt{}, p.notText(err)
+		return Excerpt{}, p.NotText(err)
 	}
-	return Excerpt{Text: string(decoded[:end]), Cut: end < len(decoded), Size: info.Size()}, nil
+	return Excerpt{Text: string(decoded[:end]), Cut: end < len(decoded), Size: size}, nil
 }

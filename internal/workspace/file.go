@@ -3,127 +3,106 @@ package workspace
 import (
 	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"syscall"
 
-	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/store"
 )
 
-// Stat describes the file at p.
-func (p Path) Stat() (fs.FileInfo, error) {
+// File is what is at a path at one moment: a file, a link or nothing.
+// The zero value is nothing.
+type File struct {
+	Exists bool
+	// Mode is the permission bits, or [fs.ModeSymlink]. It is 0 for a file that is
+	// yet to be made with the user's default mode.
+	Mode fs.FileMode
+	Data []byte // the file's content, or the link's target
+}
+
+// IsLink reports whether f is a symbolic link.
+func (f File) IsLink() bool { return f.Mode&fs.ModeSymlink != 0 }
+
+// Equal reports whether two files have the same kind and content.
+func (f File) Equal(other File) bool {
+	return f.Exists == other.Exists && f.IsLink() == other.IsLink() && bytes.Equal(f.Data, other.Data)
+}
+
+// Load returns what is at p, which must not be a folder or hold over limit bytes.
+// It applies no rule about secrets, so its result must not reach a model unchecked.
+func (p Path) Load(limit int64) (File, error) {
 	info, err := os.Lstat(p.abs)
-	return info, p.explain(err)
-}
-
-// Open opens a regular file that is not secret. To open many, use [Secrets.Open].
-func (p Path) Open() (*os.File, fs.FileInfo, error) { return p.w.Secrets().Open(p) }
-
-// Open is [Path.Open], sharing what git has already said.
-func (s *Secrets) Open(p Path) (*os.File, fs.FileInfo, error) {
-	if err := s.Check(p); err != nil {
-		return nil, nil, err
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return File{}, nil
+	case err != nil:
+		return File{}, p.explain(err)
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := os.Readlink(p.abs)
+		return File{Exists: true, Mode: fs.ModeSymlink, Data: []byte(target)}, p.explain(err)
 	}
-	root, err := os.OpenRoot(p.root)
+	file, size, err := p.open()
 	if err != nil {
-		return nil, nil, p.explain(err)
-	}
-	defer root.Close()
-	// Without O_NONBLOCK, opening a named pipe waits for a writer.
-	file, err := root.OpenFile(p.inRoot(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, nil, p.explain(err)
-	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = notAFile(p.abs)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, file.Close())
-	}
-	return file, info, nil
-}
-
-// ReadFile returns the content of a file that is not secret and holds at most
-// limit bytes. To read many, use [Secrets.ReadFile].
-func (p Path) ReadFile(limit int64) ([]byte, error) { return p.w.Secrets().ReadFile(p, limit) }
-
-// ReadFile is [Path.ReadFile], sharing what git has already said.
-func (s *Secrets) ReadFile(p Path, limit int64) ([]byte, error) {
-	file, info, err := s.Open(p)
-	if err != nil {
-		return nil, err
+		return File{}, err
 	}
 	defer file.Close()
-	size := info.Size()
-	if size <= limit {
-		content := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-		if size, err = content.ReadFrom(io.LimitReader(file, limit+1)); size <= limit {
-			return content.Bytes(), p.explain(err)
+	content, err := p.readAll(file, size, limit)
+	return File{Exists: true, Mode: info.Mode().Perm(), Data: content}, err
+}
+
+// Store makes p hold f, and makes the folders above it. A file that is there
+// keeps its mode and owner. It applies no rule about secret or protected files,
+// and the caller must hold the [Lock] of p.
+func (p Path) Store(f File) error {
+	if info, err := os.Lstat(p.abs); err == nil && info.IsDir() {
+		return store.NotAFile(p.abs)
+	}
+	err := p.inFolder(f.Exists, func(dir *os.Root, name string) error {
+		old, err := dir.Lstat(name)
+		if err == nil && (!f.Exists || f.IsLink() || !old.Mode().IsRegular()) {
+			if err, old = dir.Remove(name), nil; err != nil {
+				return err
+			}
 		}
-	}
-	return nil, fault.New(fault.TooLarge, "%s holds %d bytes, and the limit is %d. Use a smaller file", p, size, limit)
-}
-
-// WriteFile atomically replaces or creates a file that is neither secret nor
-// protected. It makes parent folders and keeps an existing file's mode.
-func (p Path) WriteFile(content []byte) error {
-	return p.writing(true, func(write func([]byte) error) error { return write(content) })
-}
-
-// writing runs change if p may be written, while no other write can reach p.
-func (p Path) writing(makeParents bool, change func(write func(content []byte) error) error) error {
-	if err := p.CheckWrite(); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(p.root)
-	if err != nil {
-		return p.explain(err)
-	}
-	defer root.Close()
-	parent, name := filepath.Dir(p.inRoot()), filepath.Base(p.inRoot())
-	dir, err := root.OpenRoot(parent)
-	if errors.Is(err, fs.ErrNotExist) && makeParents {
-		if err = root.MkdirAll(parent, 0o777); err == nil {
-			dir, err = root.OpenRoot(parent)
+		switch {
+		case !f.Exists:
+			return nil
+		case f.IsLink():
+			return dir.Symlink(string(f.Data), name)
+		case old != nil || f.Mode == 0:
+			return store.Replace(dir, name, f.Data, 0o666)
 		}
+		if err := store.Replace(dir, name, f.Data, f.Mode); err != nil {
+			return err
+		}
+		return dir.Chmod(name, f.Mode) // The umask may have narrowed it.
+	})
+	if !f.Exists && errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	if err != nil {
-		return p.explain(err)
-	}
-	defer dir.Close()
-	unlock, err := p.lockFolderOf()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return change(func(content []byte) error { return p.explain(replace(dir, name, content, 0o666)) })
+	return err
 }
 
-func (p Path) inRoot() string {
-	if rel := strings.TrimLeft(p.abs[len(p.root):], string(os.PathSeparator)); rel != "" {
-		return rel
-	}
-	return "."
+// Rename moves the file or link at p to target, with its mode and owner, and
+// makes the folders above that. Like [Path.Store], it applies no rule.
+func (p Path) Rename(target Path) error {
+	return target.inFolder(true, func(*os.Root, string) error {
+		if p.root != target.root {
+			return os.Rename(p.abs, target.abs)
+		}
+		root, err := os.OpenRoot(p.root)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		return root.Rename(p.inRoot(), target.inRoot())
+	})
 }
 
-// explain words a system error by the path that the caller knows.
-func (p Path) explain(err error) error {
-	pathErr, ok := errors.AsType[*fs.PathError](err)
-	switch {
-	case !ok:
-		return err
-	case errors.Is(err, fs.ErrNotExist):
-		return fault.New(fault.Invalid, "%s: %w. Check the name; a relative one starts at the working folder", p, fs.ErrNotExist)
-	case errors.Is(err, fs.ErrPermission):
-		return fault.New(fault.Denied, "%s: %w. Check its owner and mode", p, fs.ErrPermission)
+// RemoveIfEmpty removes the folder p if it holds nothing and is no root, and reports whether it did.
+func (p Path) RemoveIfEmpty() bool {
+	if info, err := os.Lstat(p.abs); err != nil || !info.IsDir() || p.w.isRoot(p.abs) {
+		return false
 	}
-	return fault.New(fault.Unavailable, "%s: %w", p, pathErr.Err)
-}
-
-func notAFile(path string) error {
-	return fault.New(fault.Invalid, "%s is a folder or a device, where a file is needed", path)
+	return p.inFolder(false, (*os.Root).Remove) == nil
 }

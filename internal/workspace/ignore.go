@@ -1,118 +1,162 @@
 package workspace
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/git"
 )
 
 // The files that hold ignore rules, in git's syntax.
 const (
-	GitIgnore    = ".gitignore"
-	GeminiIgnore = ".geminiignore"
+	gitIgnore    = ".gitignore"
+	geminiIgnore = ".geminiignore"
 )
 
-const maxIgnoreFileSize = 1 << 20
+// maxIgnoreFileSize is git's own limit.
+const maxIgnoreFileSize = 100 << 20
 
-// ignoreRule is one line of an ignore file. go-git has a matcher, but it lets a
-// negated folder un-ignore all that it holds, which would attach ignored files.
-type ignoreRule struct {
-	dir      string // the folder that the rule applies below
-	glob     string
-	anchored bool // matches the path from dir, not just the name
-	dirOnly  bool
-	negated  bool
+// ErrIgnored is in the chain of every refusal to touch an ignored file.
+var ErrIgnored = errors.New("ignored")
+
+// Ignores tells which files are ignored: what git ignores, by all its sources of
+// rules, and the .git folder itself. A file that git tracks is not ignored.
+// Outside a repository, .gitignore files count all the same.
+//
+// It holds no state, so the zero value is ready and every use reads the rules anew.
+type Ignores struct {
+	// Gemini adds what .geminiignore files name, tracked or not.
+	Gemini bool
+	// Chosen are the folders that the caller chose to work in. A repository that
+	// holds one of them is judged by its own rules, even if a repository around it
+	// ignores it, as one does with a linked worktree inside it.
+	Chosen []Path
+
+	pending map[string]File // by path, ignore files as they would be after a change
 }
 
-// ignoreRules are in rising order of precedence.
-type ignoreRules []ignoreRule
+// Check returns a refusal that wraps [ErrIgnored] if p or a folder above it is
+// ignored. A name that led to p through a link counts too.
+func (ig Ignores) Check(ctx context.Context, p Path) error {
+	info, err := os.Lstat(p.abs)
+	isDir := err == nil && info.IsDir()
+	for _, abs := range []string{p.abs, p.alias} {
+		if !Contains(p.root, abs) {
+			continue
+		}
+		state, err := ig.stateAt(ctx, p, abs, isDir)
+		if err != nil {
+			return err
+		}
+		if state.hiddenByGit || state.hiddenByGemini {
+			return fault.New(fault.Denied, "%s is %w by %s", p, ErrIgnored, map[bool]string{false: "git", true: geminiIgnore}[state.hiddenByGemini])
+		}
+	}
+	return nil
+}
 
-// with returns the rules extended by the file at path, which governs dir.
-// As in git, a file that is missing, unreadable or a link adds nothing.
-func (rules ignoreRules) with(dir, path string) ignoreRules {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxIgnoreFileSize {
-		return rules
+// ignoreState is the verdict on one entry and, once [Ignores.enter] has been
+// called for it, the rules in force inside it.
+type ignoreState struct {
+	hiddenByGit, hiddenByGemini bool
+	// excluded is whether git's rules match the entry or a folder above it. Such an
+	// entry is visible only if git tracks something there.
+	excluded bool
+
+	git, gemini ignoreRules
+	repository  *repository // nil outside one
+}
+
+// repository is what the rules need to know of a git repository.
+type repository struct {
+	top   string
+	fold  bool
+	index func() (git.Index, error) // It is asked only when a rule matches.
+}
+
+// stateAt returns the verdict on abs, which is p or its alias.
+func (ig Ignores) stateAt(ctx context.Context, p Path, abs string, isDir bool) (state ignoreState, err error) {
+	dir := p.root
+	// A repository of the home folder's dot files often ignores everything else, and is no project's.
+	if top, found := git.Top(p.root); found && !Contains(top, p.w.home) {
+		dir = top
+	}
+	elements := strings.FieldsFunc(abs[len(dir):], func(r rune) bool { return r == os.PathSeparator })
+	for i, element := range elements {
+		if state, err = ig.enter(ctx, p.w, state, dir, func(name string) bool { return exists(filepath.Join(dir, name)) }); err != nil {
+			return state, err
+		}
+		dir = filepath.Join(dir, element)
+		if state, err = ig.judge(state, dir, isDir || i < len(elements)-1); err != nil {
+			return state, err
+		}
+	}
+	return state, nil
+}
+
+// enter adds the rules of the folder dir to its verdict. has reports whether the
+// folder holds a name. The top of a repository starts git's rules afresh.
+func (ig Ignores) enter(ctx context.Context, w *Workspace, state ignoreState, dir string, has func(name string) bool) (ignoreState, error) {
+	if has(".git") {
+		settings, err := w.Git.Settings(ctx, dir)
+		if err != nil {
+			return state, err
+		}
+		state.repository = &repository{dir, settings.IgnoreCase, sync.OnceValues(func() (git.Index, error) { return w.Git.Index(ctx, dir) })}
+		state.git, state.excluded = nil, false
+		for _, file := range settings.ExcludeFiles {
+			state.git = state.git.with(dir, ig.read(file), settings.IgnoreCase)
+		}
+	}
+	if has(gitIgnore) || ig.pending != nil {
+		state.git = state.git.with(dir, ig.read(filepath.Join(dir, gitIgnore)), state.folds())
+	}
+	if ig.Gemini && (has(geminiIgnore) || ig.pending != nil) {
+		state.gemini = state.gemini.with(dir, ig.read(filepath.Join(dir, geminiIgnore)), namesFold)
+	}
+	return state, nil
+}
+
+func (s ignoreState) folds() bool { return namesFold || s.repository != nil && s.repository.fold }
+
+// read is empty for a file that is missing or unreadable.
+func (ig Ignores) read(path string) []byte {
+	if pending, found := ig.pending[path]; found {
+		return pending.Data
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxIgnoreFileSize {
+		return nil
 	}
 	content, _ := os.ReadFile(path)
-	text, err := Text(content)
-	if err != nil {
-		text = string(content) // Git matches bytes: one Latin-1 comment must not void the rules.
-	}
-	rules = slices.Clip(rules)
-	for line := range strings.Lines(text) {
-		if rule, ok := parseIgnoreRule(dir, line); ok {
-			rules = append(rules, rule)
-		}
-	}
-	return rules
+	return content
 }
 
-func parseIgnoreRule(dir, line string) (rule ignoreRule, ok bool) {
-	line = strings.TrimRight(line, "\r\n")
-	if !strings.HasSuffix(line, `\ `) {
-		line = strings.TrimRight(line, " ")
+// judge returns the verdict on an entry of the folder that has this state.
+func (ig Ignores) judge(state ignoreState, abs string, isDir bool) (ignoreState, error) {
+	state.hiddenByGemini = state.hiddenByGemini || state.gemini.ignores(abs, isDir, namesFold)
+	state.excluded = state.excluded || state.git.ignores(abs, isDir, state.folds())
+	switch {
+	case strings.EqualFold(filepath.Base(abs), ".git"):
+		state.hiddenByGit = true
+	case (state.excluded || state.hiddenByGit) && isDir && ig.isChosenRepository(abs):
+		state.hiddenByGit = false
+	case state.hiddenByGit, !state.excluded:
+	case state.repository == nil:
+		state.hiddenByGit = true
+	default:
+		index, err := state.repository.index()
+		state.hiddenByGit = !index.Holds(filepath.ToSlash(strings.TrimLeft(abs[len(state.repository.top):], string(os.PathSeparator))))
+		return state, err
 	}
-	if line == "" || line[0] == '#' {
-		return rule, false
-	}
-	rule.dir = strings.TrimSuffix(dir, string(os.PathSeparator))
-	line, rule.negated = strings.CutPrefix(line, "!")
-	line, rule.dirOnly = strings.CutSuffix(line, "/")
-	rule.anchored = strings.Contains(line, "/")
-	if strings.HasSuffix(line, "/**") {
-		line += "/*" // To git, "a/**" is what a holds, and not a itself.
-	}
-	rule.glob = strings.NewReplacer("{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(line, "/"))
-	return rule, doublestar.ValidatePattern(rule.glob)
+	return state, nil
 }
 
-// ignores applies the last rule that matches the entry itself. Whether a folder
-// above it is ignored is for the walk to know.
-func (rules ignoreRules) ignores(abs string, isDir bool) bool {
-	name := filepath.Base(abs)
-	for _, rule := range slices.Backward(rules) {
-		subject := name
-		if rule.anchored {
-			subject = filepath.ToSlash(abs[len(rule.dir)+1:])
-		}
-		if (isDir || !rule.dirOnly) && doublestar.MatchUnvalidated(rule.glob, subject) {
-			return !rule.negated
-		}
-	}
-	return false
-}
-
-// within returns the rules in force inside dir, given those outside it.
-// The top of a repository starts afresh.
-func (rules ignoreRules) within(dir string, ignoreFiles []string, has func(name string) bool) ignoreRules {
-	if len(ignoreFiles) > 0 && has(".git") {
-		rules = ignoreRules{}.with(dir, filepath.Join(dir, ".git", "info", "exclude"))
-	}
-	for _, name := range ignoreFiles {
-		if has(name) {
-			rules = rules.with(dir, filepath.Join(dir, name))
-		}
-	}
-	return rules
-}
-
-// rulesAbove gathers the rules of the folders above p, from the top of its
-// repository or its root.
-func (p Path) rulesAbove(ignoreFiles []string) (rules ignoreRules) {
-	dir := p.root
-	if repository, found := RepositoryOf(p.abs); found && Contains(repository, p.root) {
-		dir = repository
-	}
-	exists := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	}
-	for element := range strings.FieldsFuncSeq(p.abs[len(dir):], func(r rune) bool { return r == os.PathSeparator }) {
-		rules = rules.within(dir, ignoreFiles, exists)
-		dir = filepath.Join(dir, element)
-	}
-	return rules
+func (ig Ignores) isChosenRepository(dir string) bool {
+	return slices.ContainsFunc(ig.Chosen, func(chosen Path) bool { return Contains(dir, chosen.abs) }) && exists(filepath.Join(dir, ".git"))
 }

@@ -33,6 +33,8 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			plant(t, filepath.Join(root, dir, name), "")
 		}
 	}
+	git("add", "a/b/y.log", "b/ab")
+	git("config", "core.excludesFile", "~/.git/more")
 	procs := proc.NewSupervisor()
 	defer procs.Close()
 	w, err := New(Options{Roots: []string{root}, Procs: procs, Env: proc.Env{"PATH": os.Getenv("PATH"), "HOME": root}})
@@ -44,11 +46,11 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	for range 300 {
 		var written []string
-		for _, file := range []string{".gitignore", "a/.gitignore", ".git/info/exclude"} {
+		for _, file := range []string{".gitignore", "a/.gitignore", ".git/info/exclude", ".git/more"} {
 			var rules strings.Builder
 			for range random.IntN(4) {
 				rules.WriteString(pick("", "", "!") + pick("", "", "/", "**/", "a/", "*/", "a/**/") +
-					pick("a", "b", "*", "**", "*.log", "x.*", "?b", "[!a]*", "[a-x].go", "{c}", "#d", `\#d`) + pick("", "", "/", " ") + pick("\n", "\r\n"))
+					pick("a", "b", "*", "**", "*.log", "x.*", "?b", "[!a]*", "[a-x].go", "{c}", "#d", `\#d`, "[[:alpha:]]b", "*b/x.go") + pick("", "", "/", " ") + pick("\n", "\r\n"))
 			}
 			plant(t, filepath.Join(root, file), rules.String())
 			written = append(written, rules.String())
@@ -59,16 +61,17 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		if !w.IgnoredByGit(root, []string{dir.String()})[dir.String()] { // A walk takes its start as chosen.
-			err = dir.Walk(t.Context(), []string{GitIgnore}, func(entry Entry) error {
-				if !entry.IsDir() && !entry.Ignored && !strings.HasPrefix(entry.Rel, ".git/") {
+		if (Ignores{}).Check(t.Context(), dir) == nil { // A walk takes its start as chosen.
+			err = dir.Walk(t.Context(), &Ignores{}, func(entry Entry) error {
+				if !entry.IsDir() && !entry.Ignored {
 					got = append(got, entry.Rel)
 				}
 				return nil
 			})
 		}
-		want := strings.Fields(git("-C", start, "ls-files", "--others", "--exclude-standard"))
+		want := strings.Fields(git("-C", start, "ls-files", "--cached", "--others", "--exclude-standard"))
 		slices.Sort(got)
+		slices.Sort(want)
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" || err != nil {
 			t.Fatalf("from %s with rules %q: %v -git +ours:\n%s", start, written, err, diff)
 		}

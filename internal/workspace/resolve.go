@@ -8,10 +8,14 @@ import (
 	"strings"
 
 	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/store"
 )
 
 // ErrOutside is in the chain of every refusal that another root would lift.
 var ErrOutside = errors.New("outside the shared folders")
+
+// namesFold is whether this system's file names ignore letter case, as they do by default.
+const namesFold = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
 
 // Path is a place inside a root, with every link resolved. It need not exist.
 type Path struct {
@@ -34,6 +38,15 @@ func (p Path) RelativeTo(dir string) string {
 	return filepath.ToSlash(rel)
 }
 
+// Parent returns the folder that holds p. A root is its own parent.
+func (p Path) Parent() Path {
+	if len(p.abs) > len(p.root) {
+		p.abs = filepath.Dir(p.abs)
+	}
+	p.alias = ""
+	return p
+}
+
 // Contains reports whether other is p or lies inside it.
 func (p Path) Contains(other Path) bool { return Contains(p.abs, other.abs) }
 
@@ -42,6 +55,19 @@ func (p Path) Contains(other Path) bool { return Contains(p.abs, other.abs) }
 // a file that does not exist yet, and a name that ends up outside the roots is
 // denied.
 func (w *Workspace) Resolve(base, name string) (Path, error) {
+	return w.resolve(base, name, store.FollowLinks)
+}
+
+// ResolveEntry is [Workspace.Resolve] for a name that is to be deleted or moved.
+// If the name is itself a link, it stands for that link.
+func (w *Workspace) ResolveEntry(base, name string) (Path, error) {
+	return w.resolve(base, name, func(named string) (string, error) {
+		dir, err := store.FollowLinks(filepath.Dir(named))
+		return filepath.Join(dir, filepath.Base(named)), err
+	})
+}
+
+func (w *Workspace) resolve(base, name string, follow func(string) (string, error)) (Path, error) {
 	roots := w.Roots()
 	if len(roots) == 0 {
 		return Path{}, fault.New(fault.Denied, "%q is %w, since none is shared with gemini-bridge. Add one with --root DIR", name, ErrOutside)
@@ -60,7 +86,7 @@ func (w *Workspace) Resolve(base, name string) (Path, error) {
 		named = filepath.Join(base, named)
 	}
 	named = filepath.Clean(named)
-	abs, err := followLinks(named)
+	abs, err := follow(named)
 	if err != nil {
 		return Path{}, fault.New(fault.Invalid, "cannot resolve %s: %w", name, err)
 	}
@@ -87,43 +113,10 @@ func Contains(dir, path string) bool {
 		return false
 	}
 	head, rest := path[:len(dir)], path[len(dir):]
-	if head != dir && (runtime.GOOS == "linux" || !strings.EqualFold(head, dir)) {
+	if head != dir && (!namesFold || !strings.EqualFold(head, dir)) {
 		return false
 	}
 	return rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1])
-}
-
-// followLinks is [filepath.EvalSymlinks] for a path whose end may not exist.
-func followLinks(path string) (string, error) {
-	if isPlain(path) {
-		return filepath.Clean(path), nil
-	}
-	const maxLinks = 40
-	missing := ""
-	for links := 0; links < maxLinks; {
-		resolved, err := filepath.EvalSymlinks(path)
-		if err == nil {
-			return filepath.Join(resolved, missing), nil
-		}
-		parent := filepath.Dir(path)
-		if !errors.Is(err, os.ErrNotExist) || parent == path {
-			return "", err
-		}
-		target, err := os.Readlink(path)
-		if err != nil {
-			path, missing = parent, filepath.Join(filepath.Base(path), missing)
-			continue
-		}
-		if !filepath.IsAbs(target) {
-			if parent, err = filepath.EvalSymlinks(parent); err != nil {
-				return "", err
-			}
-			target = filepath.Join(parent, target)
-		}
-		path = target
-		links++
-	}
-	return "", errors.New("too many links")
 }
 
 // fromCowork maps a path in Cowork's virtual machine, where a shared folder

@@ -104,8 +104,8 @@ func TestResolveExplainsItself(t *testing.T) {
 
 func TestSecretNames(t *testing.T) {
 	for want, names := range map[bool]string{
-		true:  "terraform.tfstate.backup secrets.yaml~ .env .ENV.local .envrc prod.env id_rsa id_ed25519_work tls/Server.KEY a.pem .ssh/config .aws/credentials .netrc .docker/config.json client_secret_1.json",
-		false: ".env.example .env.local.sample id_rsa.pub cacert.pem environment.go key.go credentials.go config.json ssh/config keyboard.keymap",
+		true:  "terraform.tfstate.backup terraform.tfstate.123.backup .mcp.json .m2/settings.xml secrets.yaml~ .env .ENV.local .envrc prod.env id_rsa id_ed25519_work tls/Server.KEY a.pem .ssh/config .aws/credentials .netrc .docker/config.json client_secret_1.json",
+		false: ".env.d.ts id_rsa_test.go .environment .env.example .env.local.sample id_rsa.pub cacert.pem environment.go key.go credentials.go config.json ssh/config keyboard.keymap",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			if got := HasSecretName(filepath.Join("/project", name)); got != want {

@@ -5,135 +5,163 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io/fs"
-	"regexp"
-	"regexp/syntax"
+	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/transform"
 
 	"gemini-bridge/internal/fault"
 )
 
-// maxLineSize bounds the memory that a search takes.
-const maxLineSize = 16 << 20
+const (
+	// maxLineSize bounds the memory that a search takes.
+	maxLineSize = 16 << 20
+	// MaxTextSize bounds a file that is filtered or changed, both of which take it whole.
+	MaxTextSize = 64 << 20
+	// blockSize is how much of a file is read at once. Most files fit.
+	blockSize = 256 << 10
+)
 
 // Search is a search for lines of text.
 type Search struct {
-	Pattern    string // a regular expression in Go's syntax, for one line without its break
-	IgnoreCase bool
-	// Found gets each matching line, counted from 1, and returns false to end the search.
-	Found func(file Path, line int, text []byte) bool
+	Pattern *Pattern
+	Secrets *Secrets
+	Ignores Ignores
+	// Selects, if set, chooses the files and folders to search in.
+	Selects func(Entry) bool
+	// Filter, if set, rewrites each file's text before the pattern is matched.
+	Filter Filter
+	// MaxLines is the most matching lines that are wanted from one file.
+	MaxLines int
+
+	// Found gets each file that has a match, and returns false to end the search.
+	Found func(Hit) bool
 	// Skipped gets each secret or unreadable thing that the search of a folder passes.
-	Skipped func(name string, reason error)
+	Skipped func(p Path, reason error)
+}
+
+// Filter hides parts of a file from a search. It must be safe for concurrent use.
+type Filter interface {
+	// Apply returns the text to search in place of a file's own.
+	Apply(p Path, text string) string
+	// MayAdd reports whether Apply could make text appear that a file does not hold.
+	MayAdd(text string) bool
+}
+
+// Hit is a file with matching lines.
+type Hit struct {
+	Path  Path
+	Lines []Line
+	// Text is all that was searched. It is set only under a [Filter].
+	Text string
+}
+
+// Line is a line of text without its break.
+type Line struct {
+	Number int // from 1
+	Text   string
 }
 
 // Search searches a text file or, in order of name, the files below a folder.
-// There it passes over .git, links, binary files and what .gitignore names.
+// There it passes over links, binary files and what is ignored.
 func (p Path) Search(ctx context.Context, search Search) error {
-	s := searcher{Search: search, secrets: p.w.Secrets(), buffer: make([]byte, 64<<10)}
-	if err := s.compile(); err != nil {
-		return err
-	}
 	info, err := p.Stat()
 	if err != nil {
 		return err
 	}
-	if !info.IsDir() {
-		if err := s.searchFile(ctx, p); !errors.Is(err, fs.SkipAll) {
-			return err
-		}
-		return nil
+	// A file that lacks the literals can be passed over unfiltered. But if the
+	// filter could add one, passing over would tell the caller what was hidden.
+	s := searcher{Search: search, readsAll: search.Filter != nil && slices.ContainsFunc(search.Pattern.literals, func(l literal) bool {
+		return search.Filter.MayAdd(string(l.text))
+	})}
+	if info.IsDir() {
+		return s.searchFolder(ctx, p)
 	}
-	return p.Walk(ctx, []string{GitIgnore}, func(entry Entry) error {
-		err := entry.Err
-		if entry.Ignored || entry.Name() == ".git" {
-			return fs.SkipDir
-		} else if entry.Type().IsRegular() {
-			err = s.searchFile(ctx, entry.path)
-		}
-		if err == nil || errors.Is(err, fs.SkipAll) || ctx.Err() != nil {
-			return err
-		} else if !errors.Is(err, ErrBinary) {
-			s.Skipped(entry.Abs(), err)
-		}
-		return nil
-	})
+	hit, err := s.searchFile(ctx, p)
+	if hit.Lines != nil {
+		search.Found(hit)
+	}
+	return err
 }
 
 type searcher struct {
 	Search
-	pattern *regexp.Regexp
-	needle  []byte // what every matching line holds; may be empty
-	secrets *Secrets
-	buffer  []byte
+	readsAll bool // the literals say nothing about a file before it is filtered
 }
 
-func (s *searcher) compile() (err error) {
-	expression := s.Pattern
-	if s.IgnoreCase {
-		expression = "(?i)" + expression
+// rulesOut reports whether a small file, given whole, is plain text that certainly has no match.
+func (s searcher) rulesOut(content []byte) bool {
+	return !s.readsAll && !s.Pattern.mayMatch(content) && utf8.Valid(content)
+}
+
+func (s searcher) searchFile(ctx context.Context, p Path) (Hit, error) {
+	hit := Hit{Path: p}
+	worthFiltering := false
+	err := s.eachBlock(ctx, p, func(block []byte, linesBefore int) bool {
+		if s.Filter != nil {
+			worthFiltering = s.readsAll || s.Pattern.mayMatch(block)
+			return !worthFiltering
+		}
+		return !s.Pattern.mayMatch(block) || s.collect(&hit, block, linesBefore)
+	})
+	if err != nil || !worthFiltering {
+		return hit, err
 	}
-	parsed, err := syntax.Parse(expression, syntax.Perl)
-	if err == nil {
-		s.needle = []byte(requiredText(parsed))
-		s.pattern, err = regexp.Compile(expression)
-	}
+	content, err := s.Secrets.ReadFile(p, MaxTextSize)
 	if err != nil {
-		return fault.New(fault.Invalid, "%w. The syntax is RE2's, with no lookaround or backreference; to find punctuation, put a backslash before it", err)
+		return hit, err
 	}
-	return nil
+	return s.searchContent(p, content)
 }
 
-// requiredText returns the longest text that every match plainly holds. To look
-// for that is many times faster than to run the expression.
-func requiredText(re *syntax.Regexp) (longest string) {
-	switch re.Op {
-	case syntax.OpLiteral:
-		if re.Flags&syntax.FoldCase == 0 {
-			return string(re.Rune)
-		}
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, part := range re.Sub {
-			if text := requiredText(part); len(text) > len(longest) {
-				longest = text
-			}
-		}
+func (s searcher) searchContent(p Path, content []byte) (Hit, error) {
+	text, err := Text(content)
+	if err != nil {
+		return Hit{}, p.NotText(err)
 	}
-	return longest
+	hit := Hit{Path: p}
+	if s.Filter != nil {
+		text = s.Filter.Apply(p, text)
+		hit.Text = text
+	}
+	s.collect(&hit, []byte(text), 0)
+	return hit, nil
 }
 
-// searchFile returns [fs.SkipAll] if Found wants no more.
-func (s *searcher) searchFile(ctx context.Context, p Path) error {
-	file, _, err := s.secrets.Open(p)
+// In is [Path.Search] for a file that has this content, whatever is on disk.
+func (s Search) In(p Path, content []byte) (Hit, error) {
+	return searcher{Search: s}.searchContent(p, content)
+}
+
+// collect adds the matching lines of a block, and reports whether more are wanted.
+func (s searcher) collect(hit *Hit, block []byte, linesBefore int) bool {
+	for number, line := range s.Pattern.Matches(block) {
+		if hit.Lines = append(hit.Lines, Line{linesBefore + number, string(line)}); len(hit.Lines) >= s.MaxLines {
+			return false
+		}
+	}
+	return true
+}
+
+// eachBlock passes a file's text to use, some whole lines at a time, until that returns false.
+func (s searcher) eachBlock(ctx context.Context, p Path, use func(block []byte, linesBefore int) bool) error {
+	file, size, err := s.Secrets.Open(p)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	lineFeed := []byte("\n")
 	blocks := bufio.NewScanner(transform.NewReader(file, decoder()))
-	blocks.Buffer(s.buffer, maxLineSize)
+	blocks.Buffer(make([]byte, min(size+1, blockSize)), maxLineSize)
 	blocks.Split(wholeLines)
-	for number := 0; blocks.Scan(); {
+	for lines := 0; blocks.Scan(); lines += bytes.Count(blocks.Bytes(), []byte("\n")) {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		block := blocks.Bytes()
-		if err := checkText(block); err != nil {
-			return p.notText(err)
+		if err := checkText(blocks.Bytes()); err != nil {
+			return p.NotText(err)
 		}
-		if bytes.IndexByte(block, '\r') >= 0 {
-			block = bytes.ReplaceAll(bytes.ReplaceAll(block, []byte("\r\n"), lineFeed), []byte("\r"), lineFeed)
-		}
-		if !bytes.Contains(block, s.needle) {
-			number += bytes.Count(block, lineFeed)
-			continue
-		}
-		for line := range bytes.Lines(block) {
-			number++
-			line = bytes.TrimSuffix(line, lineFeed)
-			if bytes.Contains(line, s.needle) && s.pattern.Match(line) && !s.Found(p, number, line) {
-				return fs.SkipAll
-			}
+		if !use(blocks.Bytes(), lines) {
+			return nil
 		}
 	}
 	if errors.Is(blocks.Err(), bufio.ErrTooLong) {

@@ -1,142 +1,97 @@
 package workspace
 
 import (
+	"context"
 	"errors"
-	"path"
+	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/git"
 )
 
 // ErrSecret is in the chain of every refusal to touch a secret file.
 var ErrSecret = errors.New("secret file")
 
-// The one list of secret names, in lower case.
-var (
-	secretNames = []string{
-		".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials", ".vault-token", ".dev.vars",
-		".claude.json", ".credentials.json", "credentials.json", "credentials.toml", "credentials.tfrc.json", "oauth_creds.json",
-		"mcp-oauth-tokens.json", "application_default_credentials.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
-	}
-	secretExtensions = []string{".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".keychain-db", ".tfstate"}
-	sshKeyPrefixes   = []string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
-	secretFolders    = []string{".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", ".config/gcloud", ".config/gh"}
-	secretPaths      = []string{".docker/config.json", ".codex/auth.json", ".git/config"}
+// maxCompared bounds a file with a secret name that is compared with what is
+// committed. A larger one is secret.
+const maxCompared = 16 << 20
 
-	backupEndings = []string{"~", ".backup", ".bak", ".old", ".orig", ".save", ".swp"}
-	publicEndings = []string{".example", ".sample", ".template", ".dist", ".pub", "cacert.pem"}
-)
-
-// HasSecretName reports whether the file at this absolute path is secret
-// unless git tracks it.
-func HasSecretName(abs string) bool {
-	slashed := normalize(abs)
-	name := path.Base(slashed)
-	for _, ending := range backupEndings {
-		name = strings.TrimSuffix(name, ending)
-	}
-	ends := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
-	secret := strings.HasPrefix(name, ".env") ||
-		slices.Contains(secretNames, name) ||
-		slices.ContainsFunc(secretExtensions, ends) ||
-		slices.ContainsFunc(sshKeyPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
-		strings.HasPrefix(name, "client_secret") && ends(".json")
-	if !secret && strings.Contains(slashed, "/.") {
-		secret = slices.ContainsFunc(secretFolders, func(dir string) bool { return strings.Contains(slashed, "/"+dir+"/") }) ||
-			slices.ContainsFunc(secretPaths, func(tail string) bool { return strings.HasSuffix(slashed, "/"+tail) })
-	}
-	return secret && !slices.ContainsFunc(publicEndings, ends)
-}
-
-// normalize maps the spellings that some file system takes for one name to one
-// string: letter case everywhere; on Windows, trailing dots and spaces, and a
-// stream after a colon.
-func normalize(abs string) string {
-	slashed := strings.ToLower(strings.ToUpper(filepath.ToSlash(abs)))
-	if filepath.Separator == '/' {
-		return slashed
-	}
-	parts := strings.Split(slashed, "/")
-	for i, part := range parts {
-		part, _, _ = strings.Cut(part, ":")
-		parts[i] = strings.TrimRight(part, ". ")
-	}
-	return strings.Join(parts, "/")
-}
-
-// Secrets tells secret files from others: a file is secret if it has a secret
-// name and git does not track it, since what a project commits is source.
-// It asks git once per repository, so keep it for one operation only.
+// Secrets tells secret files from others. A file is secret if it has a secret
+// name, unless its bytes are exactly what is committed: what a project commits is
+// source. It remembers what git says, so keep it for one operation only.
 // It is safe for concurrent use.
 type Secrets struct {
-	w *Workspace
+	// IsOwn, if set, reports whether the reader itself wrote this content to the
+	// file, so that the content is no secret from that reader.
+	IsOwn func(p Path, content []byte) bool
 
-	mu      sync.Mutex
-	tracked map[string]map[string]bool // by repository, the tracked files with secret names
+	w         *Workspace
+	mu        sync.Mutex
+	committed map[string]map[string]git.BlobID // by folder and name
 }
 
 // Secrets returns a fresh view of which files are secret.
 func (w *Workspace) Secrets() *Secrets { return &Secrets{w: w} }
 
-// Check returns a refusal that wraps [ErrSecret] if p is secret.
+// Check returns a refusal that wraps [ErrSecret] if p is secret. A file that does
+// not exist holds no secret, whatever its name.
 func (s *Secrets) Check(p Path) error {
-	if slices.ContainsFunc(s.w.opts.Private, func(private string) bool { return Contains(private, p.abs) }) {
-		return fault.New(fault.Denied, "%s is a %w: it holds the bridge's own settings, records or program", p, ErrSecret)
+	if err := p.checkPrivate(); err != nil || !p.hasSecretName() {
+		return err
 	}
-	for _, name := range []string{p.abs, p.alias} {
-		if name != "" && HasSecretName(name) && !s.isTracked(name) {
-			return fault.New(fault.Denied, "%s is a %w: it is named like a key or credential store and git does not track it. "+
-				"If it holds no secret, commit it or use another name", name, ErrSecret)
-		}
+	if info, err := p.Stat(); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return nil
+	}
+	_, err := s.ReadFile(p, maxCompared)
+	if err != nil && !errors.Is(err, ErrSecret) {
+		return p.secretError()
+	}
+	return err
+}
+
+// CheckContent is [Secrets.Check] for content that has just been read from p.
+func (s *Secrets) CheckContent(p Path, content []byte) error {
+	if err := p.checkPrivate(); err != nil || !p.hasSecretName() {
+		return err
+	}
+	if s.IsOwn != nil && s.IsOwn(p, content) || s.committedBlob(p.abs).Names(content) {
+		return nil
+	}
+	return p.secretError()
+}
+
+func (p Path) hasSecretName() bool {
+	return HasSecretName(p.abs) || p.alias != "" && HasSecretName(p.alias)
+}
+
+func (p Path) checkPrivate() error {
+	if slices.ContainsFunc(p.w.opts.Private, func(private string) bool { return Contains(private, p.abs) }) {
+		return fault.New(fault.Denied, "%s is a %w: it holds the bridge's own settings, records or program", p, ErrSecret)
 	}
 	return nil
 }
 
-// At reports whether an absolute path leads to a secret, inside the roots or not.
-func (s *Secrets) At(abs string) bool {
-	if p, err := s.w.Resolve("", abs); err == nil {
-		return s.Check(p) != nil
-	}
-	target, err := filepath.EvalSymlinks(abs)
-	return err == nil && HasSecretName(target)
+func (p Path) secretError() error {
+	return fault.New(fault.Denied, "%s is a %w: it is named like a key or a store of credentials, and it is not exactly what git has committed. "+
+		"If it holds no secret, commit it or use another name", p, ErrSecret)
 }
 
-// Behind is [Secrets.At] for an entry of a walk.
-func (s *Secrets) Behind(entry Entry) bool {
-	if entry.Type().IsRegular() {
-		return s.Check(entry.path) != nil
-	}
-	return s.At(entry.Abs())
-}
-
-func (s *Secrets) isTracked(abs string) bool {
-	dir, err := followLinks(filepath.Dir(abs))
-	repository, found := RepositoryOf(dir)
-	if err != nil || !found {
-		return false
+// committedBlob is "" if git fails, which errs towards secrecy.
+func (s *Secrets) committedBlob(abs string) git.BlobID {
+	dir := filepath.Dir(abs)
+	if _, found := git.Top(dir); !found {
+		return ""
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.tracked == nil {
-		s.tracked = map[string]map[string]bool{}
+	if s.committed == nil {
+		s.committed = map[string]map[string]git.BlobID{}
 	}
-	if s.tracked[repository] == nil {
-		s.tracked[repository] = s.w.trackedSecretNames(repository)
+	if s.committed[dir] == nil {
+		s.committed[dir], _ = s.w.Git.Committed(context.Background(), dir)
 	}
-	return s.tracked[repository][filepath.Join(dir, filepath.Base(abs))]
-}
-
-// trackedSecretNames is empty if git fails, which errs towards secrecy.
-func (w *Workspace) trackedSecretNames(repository string) map[string]bool {
-	tracked := map[string]bool{}
-	out, _ := w.Git(repository, "", "ls-files", "-z")
-	for name := range strings.SplitSeq(string(out.Stdout.Kept), "\x00") {
-		if abs := filepath.Join(repository, name); HasSecretName(abs) {
-			tracked[abs] = true
-		}
-	}
-	return tracked
+	return s.committed[dir][filepath.Base(abs)]
 }

@@ -42,8 +42,8 @@ func checkText(decoded []byte) error {
 	return nil
 }
 
-// notText words a failure of [Text] for a caller who asked for p.
-func (p Path) notText(reason error) error {
+// NotText words a failure of [Text] for a caller who asked for p.
+func (p Path) NotText(reason error) error {
 	if errors.Is(reason, ErrBinary) {
 		return fault.New(fault.Invalid, "%s is a %w, where text is needed. If it is UTF-16, save it as UTF-8", p, reason)
 	}

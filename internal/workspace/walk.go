@@ -13,7 +13,7 @@ import (
 type Entry struct {
 	fs.DirEntry
 	Rel     string // slash-separated, from where the walk began
-	Ignored bool   // an ignore file excludes it, or a folder between it and the start
+	Ignored bool   // the rules ignore it, or a folder between it and the start
 	// Err is set on a second visit to a folder that could not be listed.
 	Err error
 
@@ -22,6 +22,9 @@ type Entry struct {
 
 // Abs returns the entry's own absolute path, even if it is a link.
 func (e Entry) Abs() string { return e.path.abs }
+
+// Itself returns the entry's own place, even if it is a link.
+func (e Entry) Itself() Path { return e.path }
 
 // Path returns where the entry leads. It fails for a link that leaves the roots.
 func (e Entry) Path() (Path, error) {
@@ -33,17 +36,23 @@ func (e Entry) Path() (Path, error) {
 
 // Walk visits everything below the folder p, depth first in order of name,
 // without following links. visit may return [fs.SkipDir] or [fs.SkipAll].
-// The named ignore files decide [Entry.Ignored], with or without a repository.
-func (p Path) Walk(ctx context.Context, ignoreFiles []string, visit func(Entry) error) error {
+//
+// If ignores is not nil, it decides [Entry.Ignored]. The walk takes its own start
+// as chosen, so use [Ignores.Check] to learn whether that is ignored.
+func (p Path) Walk(ctx context.Context, ignores *Ignores, visit func(Entry) error) error {
 	entries, err := os.ReadDir(p.abs)
 	if err != nil {
 		return p.explain(err)
 	}
-	var rules ignoreRules
-	if len(ignoreFiles) > 0 {
-		rules = p.rulesAbove(ignoreFiles)
+	var state ignoreState
+	if ignores != nil {
+		if state, err = ignores.stateAt(ctx, p, p.abs, true); err != nil {
+			return err
+		}
+		state.excluded = state.excluded && !state.hiddenByGit
+		state.hiddenByGit, state.hiddenByGemini = false, false
 	}
-	err = walker{ignoreFiles, visit}.walk(ctx, Entry{path: p}, entries, rules)
+	err = walker{ignores, visit}.walk(ctx, Entry{path: p}, entries, state)
 	if errors.Is(err, fs.SkipAll) {
 		return nil
 	}
@@ -51,28 +60,34 @@ func (p Path) Walk(ctx context.Context, ignoreFiles []string, visit func(Entry) 
 }
 
 type walker struct {
-	ignoreFiles []string
-	visit       func(Entry) error
+	ignores *Ignores
+	visit   func(Entry) error
 }
 
-func (w walker) walk(ctx context.Context, dir Entry, entries []fs.DirEntry, rules ignoreRules) error {
+func (w walker) walk(ctx context.Context, dir Entry, entries []fs.DirEntry, inside ignoreState) (err error) {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	rules = rules.within(dir.path.abs, w.ignoreFiles, func(name string) bool {
-		_, found := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
-		return found
-	})
+	if w.ignores != nil {
+		if inside, err = w.ignores.enter(ctx, dir.path.w, inside, dir.path.abs, func(name string) bool { return holds(entries, name) }); err != nil {
+			return err
+		}
+	}
 	absPrefix, relPrefix := strings.TrimSuffix(dir.path.abs, string(os.PathSeparator))+string(os.PathSeparator), ""
 	if dir.Rel != "" {
 		relPrefix = dir.Rel + "/"
 	}
 	for _, child := range entries {
 		entry := Entry{DirEntry: child, Rel: relPrefix + child.Name(), path: Path{w: dir.path.w, root: dir.path.root, abs: absPrefix + child.Name()}}
-		entry.Ignored = dir.Ignored || rules.ignores(entry.path.abs, child.IsDir())
-		err := w.visit(entry)
-		if err == nil && child.IsDir() {
-			err = w.descend(ctx, entry, rules)
+		state := inside
+		if w.ignores != nil {
+			if state, err = w.ignores.judge(inside, entry.path.abs, child.IsDir()); err != nil {
+				return err
+			}
+			entry.Ignored = state.hiddenByGit || state.hiddenByGemini
+		}
+		if err = w.visit(entry); err == nil && child.IsDir() {
+			err = w.descend(ctx, entry, state)
 		}
 		if err != nil && !errors.Is(err, fs.SkipDir) {
 			return err
@@ -81,11 +96,17 @@ func (w walker) walk(ctx context.Context, dir Entry, entries []fs.DirEntry, rule
 	return nil
 }
 
-func (w walker) descend(ctx context.Context, dir Entry, rules ignoreRules) error {
+func (w walker) descend(ctx context.Context, dir Entry, state ignoreState) error {
 	entries, err := os.ReadDir(dir.path.abs)
 	if err != nil {
 		dir.Err = dir.path.explain(err)
 		return w.visit(dir)
 	}
-	return w.walk(ctx, dir, entries, rules)
+	return w.walk(ctx, dir, entries, state)
+}
+
+// holds reports whether a folder's entries, in order of name, include that name.
+func holds(entries []fs.DirEntry, name string) bool {
+	_, found := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+	return found
 }

@@ -12,7 +12,9 @@ import (
 	"sync"
 
 	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/git"
 	"gemini-bridge/internal/proc"
+	"gemini-bridge/internal/store"
 )
 
 // Options configure a [Workspace].
@@ -32,7 +34,11 @@ type Options struct {
 
 // Workspace is a set of root folders. It is safe for concurrent use.
 type Workspace struct {
+	// Git is the git that the Workspace asks, which is never one from a root.
+	Git *git.Client
+
 	opts Options
+	home string // without links
 
 	mu    sync.RWMutex
 	roots []string // absolute, without links
@@ -42,9 +48,11 @@ type Workspace struct {
 // New returns a Workspace, or an error that names a root which is not a folder.
 func New(opts Options) (*Workspace, error) {
 	w := &Workspace{opts: opts}
+	w.Git = &git.Client{Procs: opts.Procs, Env: opts.Env, ProgramDirs: w.ProgramDirs}
+	w.home, _ = store.FollowLinks(opts.Home)
 	w.opts.Private = nil
 	for _, path := range opts.Private {
-		if resolved, err := followLinks(path); err == nil && path != "" {
+		if resolved, err := store.FollowLinks(path); err == nil && path != "" {
 			w.opts.Private = append(w.opts.Private, resolved)
 		}
 	}
@@ -95,10 +103,9 @@ func (w *Workspace) Offer(dirs []string) (refused []string) {
 // With returns a snapshot of w that also has dirs as roots, which need not exist
 // yet. One that leads to the home folder or above it is left out.
 func (w *Workspace) With(dirs ...string) *Workspace {
-	wider := &Workspace{opts: w.opts, roots: w.Roots()}
-	home, _ := followLinks(w.opts.Home)
+	wider := &Workspace{Git: w.Git, opts: w.opts, home: w.home, roots: w.Roots()}
 	for _, dir := range dirs {
-		if root, err := followLinks(dir); err == nil && !Contains(root, home) && !slices.Contains(wider.roots, root) {
+		if root, err := store.FollowLinks(dir); err == nil && !Contains(root, w.home) && !slices.Contains(wider.roots, root) {
 			wider.roots = append(wider.roots, root)
 		}
 	}
@@ -111,6 +118,8 @@ func (w *Workspace) Roots() []string {
 	defer w.mu.RUnlock()
 	return slices.Clone(w.roots)
 }
+
+func (w *Workspace) isRoot(dir string) bool { return slices.Contains(w.Roots(), dir) }
 
 // Shares reports whether path is in a root, or links into one.
 func (w *Workspace) Shares(path string) bool {

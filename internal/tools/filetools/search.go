@@ -3,6 +3,7 @@ package filetools
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -37,8 +38,8 @@ func searchTextTool(ws *workspace.Workspace) mcpserver.Tool {
 		}
 		matches, room := []matchedLine{}, c.MaxOut()
 		var left omissions
-		found := func(file workspace.Path, line int, text []byte) bool {
-			match := matchedLine{Line: line, Text: mcpserver.Clip(string(text), min(maxLineCharacters, c.MaxOut()))}
+		add := func(file workspace.Path, line workspace.Line) bool {
+			match := matchedLine{Line: line.Number, Text: mcpserver.Clip(line.Text, min(maxLineCharacters, c.MaxOut()))}
 			if file != p {
 				match.Path = file.String()
 			}
@@ -49,7 +50,20 @@ func searchTextTool(ws *workspace.Workspace) mcpserver.Tool {
 			matches = append(matches, match)
 			return true
 		}
-		if err := p.Search(ctx, workspace.Search{Pattern: args.Pattern, IgnoreCase: args.CaseInsensitive, Found: found, Skipped: left.skip}); err != nil {
+		if args.CaseInsensitive {
+			args.Pattern = "(?i)" + args.Pattern
+		}
+		pattern, err := workspace.CompilePattern(args.Pattern)
+		if err != nil {
+			return nil, err
+		}
+		if err := p.Search(ctx, workspace.Search{
+			Pattern: pattern, Secrets: ws.Secrets(), MaxLines: c.MaxOut(),
+			Found: func(hit workspace.Hit) bool {
+				return !slices.ContainsFunc(hit.Lines, func(line workspace.Line) bool { return !add(hit.Path, line) })
+			},
+			Skipped: func(p workspace.Path, reason error) { left.skip(p.String(), reason) },
+		}); err != nil {
 			return nil, err
 		}
 		return listResult(matches, left)
