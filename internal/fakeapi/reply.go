@@ -8,7 +8,7 @@ import (
 
 // Reply is what the stand-in answers.
 type Reply struct {
-	Parts        []Part // a stream sends each as a chunk of its own
+	Parts        []Part
 	FinishReason string // "" is STOP
 	BlockReason  string // the prompt was blocked, so there is no candidate
 	Sources      []Source
@@ -28,6 +28,8 @@ type Reply struct {
 type Source struct {
 	Title string `json:"title"`
 	URI   string `json:"uri"`
+	// Supports, if set, is the part of the reply's text that rests on this page.
+	Supports string `json:"-"`
 }
 
 // Error is a failure in Google's form.
@@ -38,13 +40,10 @@ type Error struct {
 	Details []json.RawMessage `json:"details,omitempty"`
 }
 
-// TokensPerReply is the prompt and answer tokens that every reply claims.
-const TokensPerReply = 15
-
 // Echo answers with the prompt.
 func Echo(r *Request) Reply { return Say("echo: " + r.Prompt()) }
 
-// Say answers with text, a chunk for each piece.
+// Say answers with text.
 func Say(pieces ...string) (reply Reply) {
 	for _, piece := range pieces {
 		reply.Parts = append(reply.Parts, Part{Text: piece})
@@ -52,12 +51,19 @@ func Say(pieces ...string) (reply Reply) {
 	return reply
 }
 
-// Call answers with a tool call.
+// Call answers with a tool call. A tool of the bridge's is called by the name
+// under which the request offers it.
 func Call(tool string, args Args) Reply { return Reply{}.AndCall(tool, args) }
 
 // AndCall adds a tool call to the reply.
 func (r Reply) AndCall(tool string, args Args) Reply {
-	r.Parts = append(r.Parts[:len(r.Parts):len(r.Parts)], Part{FunctionCall: &FunctionCall{tool, args}})
+	r.Parts = append(r.Parts[:len(r.Parts):len(r.Parts)], Part{FunctionCall: &FunctionCall{Name: tool, Args: args}})
+	return r
+}
+
+// Ending sets [Reply.FinishReason].
+func (r Reply) Ending(reason string) Reply {
+	r.FinishReason = reason
 	return r
 }
 
@@ -73,73 +79,22 @@ func Fail(code int, status, message string) Reply {
 }
 
 // DailyQuota answers that the day's quota is used up.
-func DailyQuota() Reply {
-	reply := Fail(http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", "You exceeded your current quota.")
-	reply.Error.Details = []json.RawMessage{[]byte(`{"@type":"type.googleapis.com/google.rpc.QuotaFailure","violations":[{"quotaId":"GenerateRequestsPerDayPerProjectPerModel"}]}`)}
+func DailyQuota() Reply { return overQuota("PerDay", "250", "7200s") }
+
+// RateLimited answers that the minute's quota is used up, and asks for a delay such as "2s".
+func RateLimited(delay string) Reply { return overQuota("PerMinute", "15", delay) }
+
+// NoQuota answers as Google does to a free key that asks for a paid model.
+func NoQuota() Reply { return overQuota("PerDay", "0", "40s") }
+
+// overQuota has the form of Google's 429, whose useful part comes last.
+func overQuota(period, limit, delay string) Reply {
+	reply := Fail(http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", "You exceeded your current quota, please check your plan and billing details. "+
+		"For more information on this error, head to the page on rate limits. To monitor your current usage, head to the page on usage.\n"+
+		"* Quota exceeded for metric: generate_content_requests, limit: "+limit+"\nPlease retry in "+delay+".")
+	reply.Error.Details = []json.RawMessage{
+		fmt.Appendf(nil, `{"@type":"type.googleapis.com/google.rpc.QuotaFailure","violations":[{"quotaId":"GenerateRequests%sPerProjectPerModel","quotaValue":%q}]}`, period, limit),
+		fmt.Appendf(nil, `{"@type":"type.googleapis.com/google.rpc.RetryInfo","retryDelay":%q}`, delay),
+	}
 	return reply
-}
-
-type object = map[string]any
-
-func (r Reply) write(w http.ResponseWriter, request *Request) {
-	streams := request.Method == "streamGenerateContent" && r.Error == nil
-	send := func(body object) {
-		encoded, _ := json.Marshal(body)
-		if streams {
-			_, _ = fmt.Fprintf(w, "data: %s\n\n", encoded)
-			_ = http.NewResponseController(w).Flush()
-		} else {
-			_, _ = w.Write(encoded)
-		}
-	}
-
-	last := r.Parts
-	if streams {
-		w.Header().Set("Content-Type", "text/event-stream")
-		early := len(r.Parts)
-		if r.Hold == nil && !r.Drop && !r.Cut {
-			early = max(0, early-1)
-		}
-		for _, part := range r.Parts[:early] {
-			send(object{"candidates": []object{{"content": Content{"model", []Part{part}}}}})
-		}
-		last = r.Parts[early:]
-	}
-	if r.Hold != nil {
-		select {
-		case <-r.Hold:
-		case <-request.Gone:
-			return
-		}
-	}
-	switch {
-	case r.Cut:
-	case r.Drop:
-		panic(http.ErrAbortHandler)
-	case r.Error != nil:
-		w.WriteHeader(r.Error.Code)
-		send(object{"error": r.Error})
-	case r.BlockReason != "":
-		send(object{"promptFeedback": object{"blockReason": r.BlockReason}})
-	default:
-		send(r.ending(last))
-	}
-}
-
-func (r Reply) ending(parts []Part) object {
-	candidate := object{"content": Content{"model", append([]Part{}, parts...)}, "finishReason": "STOP"}
-	if r.FinishReason != "" {
-		candidate["finishReason"] = r.FinishReason
-	}
-	var chunks []object
-	for _, source := range r.Sources {
-		chunks = append(chunks, object{"web": source})
-	}
-	if chunks != nil {
-		candidate["groundingMetadata"] = object{"groundingChunks": chunks}
-	}
-	return object{
-		"candidates":    []object{candidate},
-		"usageMetadata": object{"promptTokenCount": 10, "candidatesTokenCount": TokensPerReply - 10, "totalTokenCount": TokensPerReply},
-	}
 }
