@@ -1,0 +1,51 @@
+package redact
+
+import "strings"
+
+// concatenation matches the code between two strings, which looks like a quoted
+// value in "password=" + value + "&".
+var concatenation = lazyRegexp(`^(?:[ ,);:}\]]|["']? ?\. ?\$|["'] ?[.+]|\+.*[+(\[,] ?$|\..*[.(\[,] ?$)`)
+
+// quotedValue returns the inside of the string that a assigns, and the strongest hint that it can have.
+func (s *scanner) quotedValue(a assignment) (span, hint) {
+	start := a.start + strings.IndexAny(s.text[a.start:], "\"'`") + 1
+	quote := strings.TrimLeft(s.text[a.start:start], "bru@LN") // with the backslashes that escape it
+	if strings.HasPrefix(s.text[start:], quote+quote) {
+		start += 2 * len(quote)
+	}
+	value := span{start: start, end: s.endOfString(start, quote)}
+
+	mayEndString := a.isInString("\"'`") || len(a.before) == maxLookBack
+	before, isSpaced := strings.TrimRight(a.before, `"'`), strings.TrimSpace(a.joint) == ""
+	switch {
+	case mayEndString && concatenation().MatchString(value.in(s.text)):
+		return value, noHint
+	case strings.HasSuffix(before, "? "): // two branches of a condition
+		return value, weakHint
+	case strings.Contains(strings.ToLower(a.joint), "value"): // two fields of a record
+		return value, strongHint
+	case strings.Contains(a.joint, ",") && !strings.HasSuffix(strings.TrimSpace(before), "("): // two items of a list
+		return value, weakHint
+	case isConstant(a.name):
+		return value, strongHint
+	case isSpaced && hintOf(a.name) == weakHint: // a word of a sentence
+		return value, noHint
+	case isSpaced, strings.ContainsAny(a.joint, ",("): // a statement or a call
+		return value, mediumHint
+	}
+	return value, strongHint
+}
+
+// endOfString returns the offset of the quote that closes a string. A string
+// that is not closed on its line may have been cut off, and ends with its first word.
+func (s *scanner) endOfString(start int, quote string) int {
+	for end := start; !s.endsLine(end); end++ {
+		if strings.HasPrefix(s.text[end:], quote) {
+			return end
+		}
+		if s.text[end] == '\\' && !s.endsLine(end+1) {
+			end++
+		}
+	}
+	return nameBytes.skip(s.text, start)
+}
