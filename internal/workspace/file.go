@@ -99,6 +99,11 @@ func (p Path) Rename(target Path) error {
 	})
 }
 
+// Chmod sets the permission bits of the file at p. Like [Path.Store], it applies no rule.
+func (p Path) Chmod(mode fs.FileMode) error {
+	return p.inFolder(false, func(dir *os.Root, name string) error { return dir.Chmod(name, mode) })
+}
+
 // RemoveIfEmpty removes the folder p if it holds nothing and is no root, and reports whether it did.
 func (p Path) RemoveIfEmpty() bool {
 	if info, err := os.Lstat(p.abs); err != nil || !info.IsDir() || p.w.isRoot(p.abs) {
