@@ -199,9 +199,8 @@ func isRefusal(verdict error) (bool, error) {
 // merge, and otherwise as they were recorded.
 func (a applier) proposal(withheld []step) ([]step, error) {
 	rebased, conflicts, err := a.store.rebase(withheld, a.paths)
-	isShared := func(s step) bool { return s.From.isIn(a.store.ws.Roots()) && s.To.isIn(a.store.ws.Roots()) }
 	conflicting, _ := partition(withheld, toSet(conflicts))
-	steps := append(rebased, filter(conflicting, isShared)...)
+	steps := append(rebased, filter(conflicting, a.store.shares)...)
 	for i := range steps {
 		steps[i].Protected = true
 	}
@@ -213,12 +212,9 @@ func (a applier) write(p plan) error {
 	if len(p.writes) == 0 && (a.purpose != forUndo || len(p.allowed) == 0) {
 		return nil
 	}
-	b := &batch{Purpose: a.purpose}
+	b := &batch{Purpose: a.purpose, Withheld: endsOf(filter(p.withheld, step.isWritten))}
 	// Files go before others come, since a new file may need the place of an old folder.
 	b.Steps = slices.Concat(filter(p.writes, step.vacates), filter(p.writes, func(s step) bool { return !s.vacates() }))
-	for _, s := range filter(p.withheld, step.isWritten) {
-		b.Withheld = append(b.Withheld, s.From, s.To)
-	}
 	for _, s := range filter(p.allowed, step.isHeld) {
 		b.Covers = append(b.Covers, s.key())
 	}

@@ -99,7 +99,7 @@ func (h *history) addStep(s step) {
 		}
 	}
 	h.lastStep[s.From], h.lastStep[s.To] = len(h.steps), len(h.steps)
-	h.steps, h.bytes = append(h.steps, s), h.bytes+sizeOf(s)
+	h.steps, h.bytes = append(h.steps, s), h.bytes+s.size()
 }
 
 // onDisk returns the steps that an undo has to take off.

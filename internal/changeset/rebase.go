@@ -16,14 +16,9 @@ type places map[name]workspace.Path
 
 func (s *Store) resolve(steps []step) places {
 	resolved := places{}
-	for _, st := range steps {
-		for _, n := range []name{st.From, st.To} {
-			if _, done := resolved[n]; done {
-				continue
-			}
-			if p, ok := s.place(n); ok {
-				resolved[n] = p
-			}
+	for n := range toSet(endsOf(steps)) {
+		if p, ok := s.place(n); ok {
+			resolved[n] = p
 		}
 	}
 	return resolved

@@ -146,7 +146,7 @@ func (s *Set) commit(ctx context.Context, steps []step, paths places) error {
 func (s *Set) fitting(steps []step) int {
 	bytes := max(s.journal.bytes, s.journal.size)
 	for i, st := range steps {
-		if bytes += sizeOf(st); bytes > maxSetBytes || len(s.journal.steps)+i >= maxSetSteps {
+		if bytes += st.size(); bytes > maxSetBytes || len(s.journal.steps)+i >= maxSetSteps {
 			return i
 		}
 	}

@@ -79,11 +79,14 @@ func (s step) touches(names map[name]bool) bool { return names[s.From] || names[
 // key identifies a held step in every set that it is carried into.
 func (s step) key() name { return name(s.HeldBy) + ":" + s.From }
 
-func sizeOf(steps ...step) (bytes int) {
+func (s step) size() int { return len(s.Before.Data) + len(s.After.Data) }
+
+// endsOf returns the names that the steps touch, with repeats.
+func endsOf(steps []step) (names []name) {
 	for _, s := range steps {
-		bytes += len(s.Before.Data) + len(s.After.Data)
+		names = append(names, s.From, s.To)
 	}
-	return bytes
+	return names
 }
 
 // same is [workspace.File.Equal] that also compares the modes, where both are known.

@@ -49,7 +49,12 @@ func (s *Store) Summary(id string) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	roots := s.ws.Roots()
-	shared := filter(j.steps, func(st step) bool { return st.From.isIn(roots) && st.To.isIn(roots) })
+	shared := filter(j.steps, s.shares)
 	return summarize(j.Dir, filter(shared, step.isWritten), filter(shared, step.isHeld), j.unrecorded), nil
+}
+
+// shares reports whether both ends of a step are inside today's roots.
+func (s *Store) shares(st step) bool {
+	roots := s.ws.Roots()
+	return st.From.isIn(roots) && st.To.isIn(roots)
 }

@@ -92,13 +92,7 @@ func baseFolder(dir name, steps []step) name {
 	return cmp.Or(name(top), dir)
 }
 
-func namesOf(steps []step, dir name) []string {
-	var names []name
-	for _, s := range steps {
-		names = append(names, s.From, s.To)
-	}
-	return relativeNames(names, dir)
-}
+func namesOf(steps []step, dir name) []string { return relativeNames(endsOf(steps), dir) }
 
 func relativeNames(names []name, dir name) (relative []string) {
 	for _, n := range names {

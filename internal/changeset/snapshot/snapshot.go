@@ -1,0 +1,204 @@
+// Package snapshot finds what has changed in some folders since it last looked, and
+// what the files held before. It leaves out ignored and secret files.
+//
+// It compares stamps, not content. Git supplies the earlier content of unmodified
+// files when it is needed, and only the other files are kept in memory.
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"gemini-bridge/internal/workspace"
+)
+
+// Snapshot is the state of some folders at the last look. It is not safe for concurrent use.
+type Snapshot struct {
+	ws    *workspace.Workspace
+	dirs  []workspace.Path
+	last  *listing
+	files map[string]*file // by absolute path
+	// late are the files that changed while the first look was under way.
+	late []*file
+}
+
+// Changes are the differences between two looks. The paths are absolute.
+type Changes struct {
+	Files      []Change
+	Unknown    []string // files that changed, and whose old or new content is not known
+	NewFolders []string
+}
+
+// Change is one file at two looks.
+type Change struct {
+	Path          string
+	Before, After workspace.File
+}
+
+// Take takes the first look. It stands for the moment asOf: if [Snapshot.Changes]
+// comes next, that reports a file written between asOf and this look as unknown.
+func Take(ctx context.Context, ws *workspace.Workspace, dirs []workspace.Path, asOf time.Time) (*Snapshot, error) {
+	s := &Snapshot{ws: ws, dirs: dirs, files: map[string]*file{}}
+	l, err := scan(ctx, dirs)
+	if err != nil {
+		return nil, err
+	}
+	// Git is asked after the stamps are taken, so that a write in between shows at the next look.
+	files, _, _ := s.compare(l)
+	if err := s.load(ctx, s.leaveToGit(ctx, files, l), maxKeptBytes); err != nil {
+		return nil, err
+	}
+	s.accept(l, files, nil)
+	for _, f := range files {
+		if f.stamp.changed > asOf.UnixNano() && !f.secret {
+			s.late = append(s.late, f)
+		}
+	}
+	return s, nil
+}
+
+// Refresh looks again, and takes whatever has changed as given.
+func (s *Snapshot) Refresh(ctx context.Context) error {
+	l, fresh, gone, err := s.look(ctx, maxKeptBytes)
+	if err == nil {
+		s.accept(l, fresh, gone)
+	}
+	return err
+}
+
+// Expect tells the snapshot of a write since the last look, which is then no change.
+func (s *Snapshot) Expect(written workspace.Change) {
+	path := written.Path.String()
+	delete(s.files, path)
+	if written.To.Exists && s.watches(written.Path) {
+		s.files[path] = &file{path: written.Path, recent: true}
+		s.files[path].keep(written.To, s.ws.Secrets())
+	}
+}
+
+func (s *Snapshot) watches(p workspace.Path) bool {
+	for _, dir := range s.dirs {
+		if dir.Contains(p) {
+			return !s.last.hides(p.String())
+		}
+	}
+	return false
+}
+
+// Changes looks again, and returns what has changed.
+func (s *Snapshot) Changes(ctx context.Context) (changes Changes, err error) {
+	l, fresh, gone, err := s.look(ctx, maxReportBytes)
+	if err != nil {
+		return changes, err
+	}
+	var pairs [][2]*file // the old and the new, with nil for no file
+	var replaced []*file
+	for _, f := range fresh {
+		// A file that was ignored at the last look may have been there all along.
+		if old := s.files[f.path.String()]; old != nil {
+			pairs, replaced = append(pairs, [2]*file{old, f}), append(replaced, old)
+		} else if !s.last.hides(f.path.String()) {
+			pairs = append(pairs, [2]*file{nil, f})
+		}
+	}
+	for _, old := range gone {
+		if _, err := old.path.Stat(); !l.hides(old.path.String()) || errors.Is(err, fs.ErrNotExist) {
+			pairs, replaced = append(pairs, [2]*file{old, nil}), append(replaced, old)
+		}
+	}
+	if s.fetch(ctx, replaced); ctx.Err() != nil {
+		return changes, context.Cause(ctx)
+	}
+
+	for _, pair := range pairs {
+		changes.add(pair[0], pair[1])
+	}
+	for _, f := range s.late {
+		if s.files[f.path.String()] == f {
+			changes.Unknown = append(changes.Unknown, f.path.String())
+		}
+	}
+	for dir := range l.folders {
+		if !s.last.folders[dir] && !s.last.hides(dir) {
+			changes.NewFolders = append(changes.NewFolders, dir)
+		}
+	}
+	s.accept(l, fresh, gone)
+	return changes, nil
+}
+
+// add takes in a file that may have changed. One of old and now may be nil.
+func (c *Changes) add(old, now *file) {
+	var change Change
+	known := true
+	if old != nil {
+		change.Path, change.Before, known = old.path.String(), old.content, old.content.Exists
+	}
+	if now != nil {
+		change.Path, change.After, known = now.path.String(), now.content, known && now.content.Exists
+	}
+	switch {
+	case old != nil && old.secret, now != nil && now.secret:
+	case known:
+		c.Files = append(c.Files, change)
+	case old == nil || now == nil || old.stamp != now.stamp:
+		c.Unknown = append(c.Unknown, change.Path)
+	}
+}
+
+// look scans the folders, and reads the files that may have changed. It keeps
+// the content of all files under limit bytes, and leaves the snapshot as it is.
+func (s *Snapshot) look(ctx context.Context, limit int64) (l *listing, fresh, gone []*file, err error) {
+	if l, err = scan(ctx, s.dirs); err != nil {
+		return nil, nil, nil, err
+	}
+	fresh, gone, kept := s.compare(l)
+	return l, fresh, gone, s.load(ctx, fresh, limit-kept)
+}
+
+// compare returns a new entry for each file that may have changed, the entries of
+// the files that l lacks, and how many bytes the unchanged files keep in memory.
+func (s *Snapshot) compare(l *listing) (fresh, gone []*file, kept int64) {
+	seen := 0
+	for _, group := range l.files {
+		for _, found := range group {
+			if found.stamp == (stamp{}) {
+				l.hidden[found.path.String()] = true // It is gone by now, or out of reach.
+				continue
+			}
+			if found.entry.Type() == fs.ModeSymlink {
+				found.stamp.mode = fs.ModeSymlink
+			}
+			old := s.files[found.path.String()]
+			if old != nil {
+				old.seen, seen = l, seen+1
+			}
+			if old != nil && old.stamp == found.stamp && !old.recent {
+				kept += int64(len(old.content.Data))
+			} else {
+				fresh = append(fresh, &file{path: found.path, stamp: found.stamp, recent: found.stamp.isRecent(l.started)})
+			}
+		}
+	}
+	if seen < len(s.files) {
+		for _, f := range s.files {
+			if f.seen != l {
+				gone = append(gone, f)
+			}
+		}
+	}
+	return fresh, gone, kept
+}
+
+// accept makes a look the last one.
+func (s *Snapshot) accept(l *listing, fresh, gone []*file) {
+	for _, f := range fresh {
+		s.files[f.path.String()] = f
+	}
+	for _, f := range gone {
+		delete(s.files, f.path.String())
+	}
+	s.last, s.late, l.files = l, nil, nil
+}
