@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/store"
@@ -62,8 +63,12 @@ func (w *Workspace) Resolve(base, name string) (Path, error) {
 // If the name is itself a link, it stands for that link.
 func (w *Workspace) ResolveEntry(base, name string) (Path, error) {
 	return w.resolve(base, name, func(named string) (string, error) {
-		dir, err := store.FollowLinks(filepath.Dir(named))
-		return filepath.Join(dir, filepath.Base(named)), err
+		// A file may stand where a folder was, or will be. Nothing exists below it.
+		for above := filepath.Dir(named); ; above = filepath.Dir(above) {
+			if dir, err := store.FollowLinks(above); !errors.Is(err, syscall.ENOTDIR) || above == filepath.Dir(above) {
+				return filepath.Join(dir, named[len(above):]), err
+			}
+		}
 	})
 }
 
