@@ -59,6 +59,9 @@ func (h *history) add(b *batch, made int) {
 	}
 	maps.Copy(h.emptyFolders, toSet(b.EmptyFolders))
 	if b.Purpose != forUndo {
+		if h.toggled && len(h.done) == 0 {
+			clear(h.newFolders) // Those that outlived the undo are the user's now.
+		}
 		maps.Copy(h.newFolders, toSet(b.NewFolders))
 	}
 	if b.Purpose == forRun {
@@ -76,9 +79,6 @@ func (h *history) add(b *batch, made int) {
 	case forUndo:
 		h.done = append(filter(h.done, isWithheld), inverse(b.Steps[made:])...)
 		h.undone = append(inverse(b.Steps[:made]), h.undone...)
-		if len(h.done) == 0 {
-			clear(h.newFolders)
-		}
 		return
 	case forRestart:
 		h.undone = filter(h.steps, step.isWritten)

@@ -25,7 +25,7 @@ func replanning(attempt func() error) error {
 // commit stores a batch and then writes its steps. If one fails, it takes back those
 // before it. It returns how many stay made. The caller must hold the paths' lock.
 func (j *journal) commit(b *batch, paths places) (made int, err error) {
-	b.Steps = atomic(b.Steps)
+	b.Steps = indivisible(b.Steps)
 	if !slices.ContainsFunc(b.Steps, step.isWritten) {
 		if err := j.begin(b, progress{Made: len(b.Steps)}); err != nil {
 			return 0, err
@@ -104,8 +104,8 @@ func expect(p workspace.Path, content workspace.File) error {
 	return err
 }
 
-// atomic divides steps into ones that the system makes either wholly or not at all.
-func atomic(steps []step) (parts []step) {
+// indivisible splits steps into ones that the system makes either wholly or not at all.
+func indivisible(steps []step) (parts []step) {
 	for _, s := range steps {
 		if s.isMove() {
 			move := s
