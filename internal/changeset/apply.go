@@ -40,6 +40,12 @@ func (s *Store) Apply(ctx context.Context, id string, undo bool, guard workspace
 		involved = slices.Concat(steps, j.interrupted.Steps)
 	}
 	paths := s.resolve(involved)
+	refused := map[name]bool{}
+	for n, p := range paths { // This can take long, so it comes before the lock.
+		if refused[n], err = isRefusal(guard.CheckName(ctx, p)); err != nil {
+			return Applied{}, err
+		}
+	}
 	unlockPaths, err := workspace.Lock(ctx, slices.Collect(maps.Values(paths))...)
 	if err != nil {
 		return Applied{}, err
@@ -54,7 +60,7 @@ func (s *Store) Apply(ctx context.Context, id string, undo bool, guard workspace
 	if len(treeOf(j.steps).net()) == 0 {
 		return Applied{}, j.nothingRecorded()
 	}
-	a := applier{j, guard, paths, why}
+	a := applier{j, guard, paths, refused, why}
 	err = replanning(func() error {
 		applied, err = a.apply(ctx, steps)
 		return err
@@ -103,6 +109,7 @@ type applier struct {
 	*journal
 	guard   workspace.Guard
 	paths   places
+	refused map[name]bool // the files that the guard refuses by name
 	purpose purpose
 }
 
@@ -142,17 +149,12 @@ type plan struct {
 
 func (a applier) plan(ctx context.Context, steps []step) (p plan, err error) {
 	// A file can have written steps from before it was protected. Those are still allowed.
-	protected, refused := map[name]bool{}, map[name]bool{}
+	protected, refused := map[name]bool{}, maps.Clone(a.refused)
 	for _, s := range steps {
 		protected[s.To] = protected[s.To] || s.Protected
 	}
-	partition(filter(steps, step.isHeld), protected)
+	followMoves(filter(steps, step.isHeld), protected)
 	isProtected := func(s step) bool { return s.isHeld() && s.touches(protected) }
-	for n, path := range a.paths {
-		if refused[n], err = isRefusal(a.guard.CheckName(ctx, path)); err != nil {
-			return p, err
-		}
-	}
 	// Changes to ignore files are judged together, so leaving one out calls for a new verdict on the rest.
 	for again := true; again; {
 		p.withheld, p.allowed = partition(filter(steps, func(s step) bool { return !isProtected(s) }), refused)
@@ -200,7 +202,7 @@ func isRefusal(verdict error) (bool, error) {
 func (a applier) proposal(withheld []step) ([]step, error) {
 	rebased, conflicts, err := a.store.rebase(withheld, a.paths)
 	conflicting, _ := partition(withheld, toSet(conflicts))
-	steps := append(rebased, filter(conflicting, a.store.shares)...)
+	steps := slices.Concat(rebased, filter(conflicting, a.store.shares))
 	for i := range steps {
 		steps[i].Protected = true
 	}

@@ -107,9 +107,8 @@ func filter(steps []step, keep func(step) bool) []step {
 	return slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return !keep(s) })
 }
 
-// partition returns the steps that touch one of the names, and the others. It first
-// adds every name that moves connect with those, so the two lists share no file.
-func partition(steps []step, names map[name]bool) (touching, others []step) {
+// followMoves adds to names every name that the steps' moves connect with one of them.
+func followMoves(steps []step, names map[name]bool) {
 	for grew := true; grew; {
 		grew = false
 		for _, s := range steps {
@@ -118,6 +117,12 @@ func partition(steps []step, names map[name]bool) (touching, others []step) {
 			}
 		}
 	}
+}
+
+// partition returns the steps that touch one of the names, and the others. It calls
+// [followMoves] first, so the two lists share no file.
+func partition(steps []step, names map[name]bool) (touching, others []step) {
+	followMoves(steps, names)
 	return filter(steps, func(s step) bool { return s.touches(names) }), filter(steps, func(s step) bool { return !s.touches(names) })
 }
 

@@ -172,7 +172,7 @@ func (w *world) expected() files {
 func (w *world) pick(file string) (slot, text string, ok bool) {
 	slot = fmt.Sprint(file, ":", w.random.IntN(worldSlots), "\n")
 	_, taken := w.changes[slot]
-	fresh := fmt.Sprint("new ", len(w.changes), "\n")
+	fresh := fmt.Sprint("new ", w.random.Uint32(), "\n")
 	return slot, []string{"", fresh, fresh + slot, slot + fresh + "}\n"}[w.random.IntN(4)], !taken
 }
 
@@ -201,6 +201,7 @@ func (w *world) taskEdits(i int) {
 		if !ok {
 			return
 		}
+		w.changes[slot] = slotChange{nil, slot} // The slot is taken even if a kill prevents the edit.
 		name := map[bool]string{false: file, true: t.own}[strings.HasPrefix(file, "own")]
 		act, note = func() { t.replace(name, slot, text) }, func() { w.changes[slot] = slotChange{t, text} }
 	}

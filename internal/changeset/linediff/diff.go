@@ -112,12 +112,13 @@ func longestRising(anchors []anchor) []anchor {
 		}
 		ends[n] = i
 	}
-	run := make([]anchor, len(ends))
-	for n := len(ends) - 1; n >= 0; n-- {
-		run[n] = anchors[ends[n]]
-		if n > 0 {
-			ends[n-1] = previous[ends[n]]
-		}
+	if len(ends) == 0 {
+		return nil
 	}
+	var run []anchor
+	for i := ends[len(ends)-1]; len(run) < len(ends); i = previous[i] {
+		run = append(run, anchors[i])
+	}
+	slices.Reverse(run)
 	return run
 }
