@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"gemini-bridge/internal/changeset/delta"
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/store"
 	"gemini-bridge/internal/workspace"
@@ -50,8 +51,8 @@ const (
 // that the journal has for the file, and the content after as a delta from that.
 type storedStep struct {
 	step
-	Old *delta `json:"before,omitempty"`
-	New *delta `json:"after,omitempty"`
+	Old *delta.Delta `json:"before,omitempty"`
+	New *delta.Delta `json:"after,omitempty"`
 }
 
 // journal is one job's file of batches, and what they add up to.
@@ -86,7 +87,7 @@ func (j *journal) begin(b *batch, at progress) error {
 		if !found {
 			base = j.content[s.From]
 		}
-		r.Steps = append(r.Steps, storedStep{s, encodeDelta(base, s.Before), encodeDelta(lastOf(base, s.Before), s.After)})
+		r.Steps = append(r.Steps, storedStep{s, delta.Encode(base, s.Before), delta.Encode(lastOf(base, s.Before), s.After)})
 		stored[s.To] = lastOf(base, s.Before, s.After)
 	}
 	line := encodeLine(r)
@@ -215,10 +216,10 @@ func (j *journal) decode(content []byte) (err error) {
 func (j *journal) decodeSteps(stored []storedStep) (steps []step, err error) {
 	for _, s := range stored {
 		base := j.content[s.From]
-		if s.Before, err = s.Old.decode(base); err != nil {
+		if s.Before, err = s.Old.Decode(base); err != nil {
 			return nil, err
 		}
-		if s.After, err = s.New.decode(lastOf(base, s.Before)); err != nil {
+		if s.After, err = s.New.Decode(lastOf(base, s.Before)); err != nil {
 			return nil, err
 		}
 		j.content[s.To] = lastOf(base, s.Before, s.After)

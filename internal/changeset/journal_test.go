@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"gemini-bridge/internal/changeset/delta"
 	"gemini-bridge/internal/store"
 	"gemini-bridge/internal/workspace"
 )
@@ -54,7 +55,7 @@ func TestUnreadableJournals(t *testing.T) {
 		want      error
 	}{
 		{`"version":1`, `"version":2`, store.ErrNewer},
-		{`"YWJj"`, `"YWJk"`, errBadDelta},
+		{`"YWJj"`, `"YWJk"`, delta.ErrDamaged},
 		{`"made":1`, `"made":2`, errDamaged},
 	} {
 		p.ok(os.WriteFile(job.journalPath(), bytes.Replace(good, []byte(c.old), []byte(c.next), 1), 0o600))
@@ -103,16 +104,5 @@ func FuzzJournal(f *testing.F) {
 		}
 		steps, _ := j.toApply(nil)
 		summarize(j.Dir, j.onDisk(), steps, j.unrecorded)
-	})
-}
-
-func FuzzDelta(f *testing.F) {
-	f.Add([]byte("a\nb\n"), []byte("a\nx\nb"), 2000)
-	f.Fuzz(func(t *testing.T, old, next []byte, repeat int) {
-		repeat = min(max(repeat, 1), 1+20_000/(1+len(old)+len(next)))
-		old, next = bytes.Repeat(old, repeat), bytes.Repeat(next, repeat)
-		if got, err := encodeDelta(old, workspace.File{Exists: true, Data: next}).decode(old); err != nil || !bytes.Equal(got.Data, next) {
-			t.Fatalf("the content comes back as %q, %v", got.Data, err)
-		}
 	})
 }

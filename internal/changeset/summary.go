@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gemini-bridge/internal/changeset/patch"
 	"gemini-bridge/internal/git"
 )
 
@@ -56,7 +57,7 @@ func summarize(dir name, written, held []step, unrecorded []name) Summary {
 
 // describe returns the patch for steps that are in order of name, and one Stat for each file.
 func describe(steps []step, dir, base name, proposed bool) (string, []Stat) {
-	var patch strings.Builder
+	var text strings.Builder
 	var stats []Stat
 	var first step // of the present file
 	for i, s := range steps {
@@ -64,7 +65,7 @@ func describe(steps []step, dir, base name, proposed bool) (string, []Stat) {
 			first, stats = s, append(stats, Stat{Path: s.To.relativeTo(dir), Proposed: proposed})
 		}
 		stat := &stats[len(stats)-1]
-		added, removed := writePatch(&patch, s, base)
+		added, removed := patch.Write(&text, string(base), patch.Change{From: s.From.relativeTo(base), To: s.To.relativeTo(base), Before: s.Before, After: s.After})
 		stat.Added, stat.Removed, stat.ByCommand = stat.Added+added, stat.Removed+removed, stat.ByCommand || s.ByCommand
 		switch {
 		case !s.After.Exists:
@@ -77,7 +78,7 @@ func describe(steps []step, dir, base name, proposed bool) (string, []Stat) {
 			stat.Status = "modified"
 		}
 	}
-	return patch.String(), stats
+	return text.String(), stats
 }
 
 // baseFolder holds dir and all the files. Git refuses ".." in a patch, and inside

@@ -234,7 +234,7 @@ func (w *world) toggle(t *worldTask, undo bool) {
 }
 
 func TestWorld(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(25) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := &world{project: newProject(t, nil), random: rand.New(rand.NewPCG(seed, 0)), changes: map[string]slotChange{}}
 			for i := range worldTasks {

@@ -1,4 +1,5 @@
-package changeset
+// Package patch writes changes to files in the form that `git apply` reads.
+package patch
 
 import (
 	"bytes"
@@ -17,43 +18,49 @@ import (
 // contextLines is how many unchanged lines a patch shows around a change.
 const contextLines = 3
 
-// writePatch writes a step in git's format, with names from the folder base, and
-// returns how many lines it adds and removes.
-func writePatch(out *strings.Builder, s step, base name) (added, removed int) {
-	if s.Before.Exists && s.After.Exists && s.Before.IsLink() != s.After.IsLink() {
+// Change is one file before and after. Its names are slash-separated, and differ for a move.
+type Change struct {
+	From, To      string
+	Before, After workspace.File
+}
+
+// Write writes a change that git, run in the folder base, can apply and reverse. It
+// returns how many lines the change adds and removes. What it writes is always UTF-8.
+func Write(out *strings.Builder, base string, c Change) (added, removed int) {
+	if c.Before.Exists && c.After.Exists && c.Before.IsLink() != c.After.IsLink() {
 		// Git has no single entry for a file that becomes a link.
-		_, removed = writePatch(out, change(s.From, s.Before, workspace.File{}), base)
-		added, _ = writePatch(out, change(s.To, workspace.File{}, s.After), base)
+		_, removed = Write(out, base, Change{From: c.From, To: c.From, Before: c.Before})
+		added, _ = Write(out, base, Change{From: c.To, To: c.To, After: c.After})
 		return added, removed
 	}
-	file := gitdiff.File{IsNew: !s.Before.Exists, IsDelete: !s.After.Exists, IsRename: s.isMove()}
-	if s.Before.Exists {
-		file.OldName, file.OldMode = s.From.relativeTo(base), gitMode(s.Before)
+	file := gitdiff.File{IsNew: !c.Before.Exists, IsDelete: !c.After.Exists, IsRename: c.From != c.To}
+	if c.Before.Exists {
+		file.OldName, file.OldMode = c.From, gitMode(c.Before)
 	}
-	if s.After.Exists {
-		file.NewName = s.To.relativeTo(base)
-		if mode := gitMode(s.After); mode != file.OldMode {
+	if c.After.Exists {
+		file.NewName = c.To
+		if mode := gitMode(c.After); mode != file.OldMode {
 			file.NewMode = mode
 		}
 	}
-	if bytes.Equal(s.Before.Data, s.After.Data) {
-		if s.isMove() || file.IsDelete || file.NewMode != 0 { // Of a mode, git knows only whether it is executable.
+	if bytes.Equal(c.Before.Data, c.After.Data) {
+		if file.IsRename || file.IsDelete || file.NewMode != 0 { // Of a mode, git knows only whether it is executable.
 			out.WriteString(file.String())
 		}
 		return 0, 0
 	}
 
-	isText := bytes.IndexByte(s.Before.Data, 0) < 0 && bytes.IndexByte(s.After.Data, 0) < 0
+	isText := bytes.IndexByte(c.Before.Data, 0) < 0 && bytes.IndexByte(c.After.Data, 0) < 0
 	if isText {
-		old, next := linediff.Split(s.Before.Data), linediff.Split(s.After.Data)
+		old, next := linediff.Split(c.Before.Data), linediff.Split(c.After.Data)
 		hunks := linediff.Diff(old, next)
 		added, removed = linediff.Count(hunks)
 		file.TextFragments = textFragments(old, next, hunks)
 	}
-	if !isText || !utf8.Valid(s.Before.Data) || !utf8.Valid(s.After.Data) {
+	if !isText || !utf8.Valid(c.Before.Data) || !utf8.Valid(c.After.Data) {
 		file.IsBinary, file.TextFragments = true, nil
-		file.OldOIDPrefix, file.NewOIDPrefix = blobID(s.Before, base), blobID(s.After, base)
-		file.BinaryFragment, file.ReverseBinaryFragment = binaryFragment(s.After.Data), binaryFragment(s.Before.Data)
+		file.OldOIDPrefix, file.NewOIDPrefix = blobID(c.Before, base), blobID(c.After, base)
+		file.BinaryFragment, file.ReverseBinaryFragment = binaryFragment(c.After.Data), binaryFragment(c.Before.Data)
 	}
 	out.WriteString(file.String())
 	return added, removed
@@ -103,8 +110,8 @@ func textFragments(old, next []string, hunks []linediff.Hunk) (fragments []*gitd
 }
 
 // blobID is what git checks a binary file against. Zeros stand for no file.
-func blobID(f workspace.File, base name) string {
-	id := string(git.BlobIDIn(string(base), f.Data))
+func blobID(f workspace.File, base string) string {
+	id := string(git.BlobIDIn(base, f.Data))
 	if !f.Exists {
 		return strings.Repeat("0", len(id))
 	}

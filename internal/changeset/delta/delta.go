@@ -1,4 +1,5 @@
-package changeset
+// Package delta stores a file as its difference from earlier content.
+package delta
 
 import (
 	"bytes"
@@ -10,9 +11,9 @@ import (
 	"gemini-bridge/internal/workspace"
 )
 
-// delta is a file, stored as its difference from content that the reader already
-// has. A nil delta stands for no file.
-type delta struct {
+// Delta is a file, stored as its difference from content that the reader already
+// has. A nil Delta stands for no file.
+type Delta struct {
 	Mode    fs.FileMode `json:"mode"`
 	Sum     uint32      `json:"crc32"`
 	Splices []splice    `json:"splices,omitempty"`
@@ -25,13 +26,15 @@ type splice struct {
 	Add  []byte `json:"add,omitempty"`
 }
 
-var errBadDelta = errors.New("a file's content does not match its checksum")
+// ErrDamaged is the error for a Delta that does not fit the content it is decoded with.
+var ErrDamaged = errors.New("a file's content does not match its checksum")
 
-func encodeDelta(base []byte, f workspace.File) *delta {
+// Encode returns f as a difference from base. Its size grows with the lines that differ.
+func Encode(base []byte, f workspace.File) *Delta {
 	if !f.Exists {
 		return nil
 	}
-	d := &delta{Mode: f.Mode, Sum: crc32.ChecksumIEEE(f.Data)}
+	d := &Delta{Mode: f.Mode, Sum: crc32.ChecksumIEEE(f.Data)}
 	if bytes.Equal(base, f.Data) {
 		return d
 	}
@@ -66,7 +69,8 @@ func lengthOf(lines []string) (bytes int) {
 	return bytes
 }
 
-func (d *delta) decode(base []byte) (workspace.File, error) {
+// Decode is the inverse of [Encode]. The result may share its bytes with base.
+func (d *Delta) Decode(base []byte) (workspace.File, error) {
 	if d == nil {
 		return workspace.File{}, nil
 	}
@@ -75,14 +79,14 @@ func (d *delta) decode(base []byte) (workspace.File, error) {
 		content = make([]byte, 0, len(base))
 		for _, s := range d.Splices {
 			if s.Keep < 0 || s.Drop < 0 || s.Keep > len(base) || s.Drop > len(base)-s.Keep {
-				return workspace.File{}, errBadDelta
+				return workspace.File{}, ErrDamaged
 			}
 			content, base = append(append(content, base[:s.Keep]...), s.Add...), base[s.Keep+s.Drop:]
 		}
 		content = append(content, base...)
 	}
 	if crc32.ChecksumIEEE(content) != d.Sum {
-		return workspace.File{}, errBadDelta
+		return workspace.File{}, ErrDamaged
 	}
 	return workspace.File{Exists: true, Mode: d.Mode & (fs.ModePerm | fs.ModeSymlink), Data: content}, nil
 }
