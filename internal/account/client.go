@@ -3,6 +3,7 @@ package account
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"sync"
 	"time"
@@ -90,6 +91,12 @@ func (a Account) signIn(ctx context.Context, config *genai.ClientConfig) (err er
 			return err
 		}
 		options.CredentialsJSON = []byte(text + "\n") // With none at all, the library would look elsewhere.
+		// The library overlooks the token endpoint in a user's own credentials.
+		var file struct {
+			TokenURL string `json:"token_uri"`
+		}
+		_ = json.Unmarshal(options.CredentialsJSON, &file) // The library reports a malformed file.
+		options.TokenURL = file.TokenURL
 	}
 	var found *auth.Credentials
 	if found, err = credentials.DetectDefault(options); err != nil {

@@ -49,7 +49,10 @@ func FailureOf(err error) Failure {
 		// A gateway's URL may hold a secret.
 		err, f.final = withURL.Err, f.final || withURL.Op == "parse" || fault.Mentions(withURL.Err.Error(), "unsupported protocol", "invalid header")
 	}
-	f.Message = err.Error()
+	// Google's library gives no type to a failure of the machine's own service account.
+	if f.Message = err.Error(); strings.HasPrefix(f.Message, "credentials: ") || strings.HasPrefix(f.Message, "metadata: ") {
+		f.Status = http.StatusUnauthorized
+	}
 	return f
 }
 
@@ -146,7 +149,7 @@ func (a Account) Explain(f Failure, model string, advice Advice) error {
 	quote := a.Quote(f.Message)
 	switch kind := f.Kind(); {
 	case kind == fault.Auth && a.Key == "":
-		return fault.New(kind, "Google refused the sign-in (%s): %q. Check it, and that its project may use %s", a.Source, quote, model)
+		return fault.New(kind, "Google refused the sign-in (%s): %q. Check it, and that its project may use %s%s", a.Source, quote, model, a.credentialsAdvice())
 	case kind == fault.Auth:
 		return fault.New(kind, "Google rejected the API key (%s): %q. Put a valid one in ~/.gemini/.env; one in the client's environment overrides it", a.Source, quote)
 	case kind == fault.Quota:
@@ -161,6 +164,13 @@ func (a Account) Explain(f Failure, model string, advice Advice) error {
 		return fault.New(kind, "the certificate of Google's address is not trusted: %q. Behind a company proxy, name its certificate file in NODE_EXTRA_CA_CERTS in ~/.gemini/.env", quote)
 	}
 	return fault.New(fault.Unavailable, "%s could not answer: %q. Check the network, and try again or with another model", model, quote)
+}
+
+func (a Account) credentialsAdvice() string {
+	if !a.vertex {
+		return ""
+	}
+	return ". " + cloudAdvice
 }
 
 func (f Failure) explainQuota(model, quote string) string {

@@ -1,6 +1,10 @@
 package account
 
-import "google.golang.org/genai"
+import (
+	"fmt"
+
+	"google.golang.org/genai"
+)
 
 // Usage is what some requests took. Job records store it.
 type Usage struct {
@@ -31,3 +35,15 @@ func (u Usage) Plus(other Usage) Usage {
 
 // Tokens returns all the tokens that are billed.
 func (u Usage) Tokens() int { return u.Input + u.Output + u.Thinking }
+
+// String sums the usage up in a few words. It is "" if there was no request.
+func (u Usage) String() string {
+	if u.Requests == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("requests %d, input %d, cached %d, output %d, thinking %d", u.Requests, u.Input, u.Cached, u.Output, u.Thinking)
+	if u.USD > 0 {
+		text += fmt.Sprintf(", about $%.4f", u.USD)
+	}
+	return text
+}

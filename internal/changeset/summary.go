@@ -2,6 +2,7 @@ package changeset
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ type Summary struct {
 	Diff      string
 	Proposed  string   // a patch of the held changes, for `git apply`
 	Protected []string // the files that are held because they are protected
+	Dir       string   // the run's folder
 	Base      string   // the folder in which to run git apply
 	// Unrecorded are files that changed while a command ran, but are in no patch and
 	// cannot be undone, because their content is too large or was not known.
@@ -44,6 +46,7 @@ func summarize(dir name, written, held []step, unrecorded []name) Summary {
 	summary := Summary{
 		Changed:    namesOf(written, dir),
 		Protected:  namesOf(filter(held, func(s step) bool { return s.Protected }), dir),
+		Dir:        string(dir),
 		Base:       string(base),
 		Unrecorded: relativeNames(unrecorded, dir),
 	}
@@ -101,4 +104,16 @@ func relativeNames(names []name, dir name) (relative []string) {
 	}
 	slices.Sort(relative)
 	return slices.Compact(relative)
+}
+
+// String describes the change in one line.
+func (s Stat) String() string {
+	status := s.Status
+	if s.From != "" {
+		status += " from " + s.From
+	}
+	if s.ByCommand {
+		status += ", during_command"
+	}
+	return fmt.Sprintf("%s (%s, +%d -%d)", s.Path, status, s.Added, s.Removed)
 }

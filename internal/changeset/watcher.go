@@ -46,13 +46,25 @@ func (w *Watcher) Before(ctx context.Context) error {
 	return w.looking(ctx, func() error { return w.snapshot.Refresh(ctx) })
 }
 
+// Started is [Watcher.Before] for a command that may be running already, and began after since.
+func (w *Watcher) Started(ctx context.Context, since time.Time) error {
+	return w.looking(ctx, func() error {
+		w.expectOwnWrites()
+		return w.snapshot.RefreshUntil(ctx, since)
+	})
+}
+
+func (w *Watcher) expectOwnWrites() {
+	for _, written := range w.set.written {
+		w.snapshot.Expect(written)
+	}
+	clear(w.set.written)
+}
+
 // After records what has changed since the last look, other than the set's own writes.
 func (w *Watcher) After(ctx context.Context) error {
 	return w.looking(ctx, func() error {
-		for _, written := range w.set.written {
-			w.snapshot.Expect(written)
-		}
-		clear(w.set.written)
+		w.expectOwnWrites()
 		changes, err := w.snapshot.Changes(ctx)
 		if err != nil {
 			return err

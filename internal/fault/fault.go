@@ -23,6 +23,7 @@ const (
 	Denied       Kind = "denied"        // the user's settings forbid it
 	Invalid      Kind = "invalid"       // the request is wrong
 	Crashed      Kind = "crashed"       // a process died, or the bridge has a bug
+	VerifyFailed Kind = "verify_failed" // a task's verify command still fails
 )
 
 // Error is a failure worded for the caller: what failed, why, and what to do next.
@@ -31,12 +32,15 @@ type Error struct {
 	Message string `json:"message"`
 
 	cause error
+	// What the message was made from, for [Reason].
+	format string
+	args   []any
 }
 
 // New formats an Error as [fmt.Errorf] does, %w included.
 func New(kind Kind, format string, args ...any) error {
 	cause := fmt.Errorf(format, args...)
-	return &Error{Kind: kind, Message: cause.Error(), cause: cause}
+	return &Error{Kind: kind, Message: cause.Error(), cause: cause, format: format, args: args}
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -3,9 +3,12 @@ package geminiconfig
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
+	"time"
 )
 
 // settings is the part of the CLI's settings.json that bears on the bridge.
@@ -19,6 +22,12 @@ type settings struct {
 		} `json:"folderTrust"`
 		ToolSandboxing bool `json:"toolSandboxing"`
 	} `json:"security"`
+	General struct {
+		SessionRetention struct {
+			Enabled *bool  `json:"enabled"`
+			MaxAge  string `json:"maxAge"`
+		} `json:"sessionRetention"`
+	} `json:"general"`
 	Model json.RawMessage `json:"model"` // an object, or in old files a name
 	Tools struct {
 		Sandbox json.RawMessage `json:"sandbox"`
@@ -81,6 +90,20 @@ func (c *Config) Model() string {
 		_ = json.Unmarshal(c.settings.Model, &chosen.Name) // Absent is the usual case.
 	}
 	return cmp.Or(c.Env["GEMINI_MODEL"], chosen.Name)
+}
+
+// Retention returns how long the user wants conversations kept.
+func (c *Config) Retention() time.Duration {
+	const day = 24 * time.Hour
+	retention := c.settings.General.SessionRetention
+	count, unit := 30, 'd'
+	_, _ = fmt.Sscanf(retention.MaxAge, "%d%c", &count, &unit) // Unset leaves the CLI's default.
+	age := time.Duration(count) * map[rune]time.Duration{'h': time.Hour, 'd': day, 'w': 7 * day, 'm': 30 * day}[unit]
+	// The CLI takes a period that it cannot read, or one under a day, for none.
+	if age < day || retention.Enabled != nil && !*retention.Enabled {
+		return math.MaxInt64
+	}
+	return age
 }
 
 // InstructionNames returns the names of the files that hold standing instructions.

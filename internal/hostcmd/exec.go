@@ -16,20 +16,22 @@ func (s *Service) Rules() []Rule { return s.opts.Allow }
 
 // Exec runs a program that the allowlist permits with these arguments.
 func (s *Service) Exec(ctx context.Context, program string, args []string, call Call) (Result, error) {
-	rule, err := match(s.opts.Allow, program, args)
-	if err != nil {
-		return Result{}, err
-	}
 	dir, err := s.opts.Workspace.Dir(call.Dir)
+	if err == nil {
+		err = s.checkAllowed(program, args, dir)
+	}
 	if err != nil {
 		return Result{}, err
-	}
-	if !rule.takesAnything() {
-		if err := s.checkNamedFiles(dir, args[len(rule.fixed):]); err != nil {
-			return Result{}, err
-		}
 	}
 	return s.run(ctx, invocation{program: program, args: args, dir: dir, stdin: call.Stdin, timeout: call.Timeout})
+}
+
+func (s *Service) checkAllowed(program string, args []string, dir workspace.Path) error {
+	rule, err := match(s.opts.Allow, program, args)
+	if err != nil || rule.takesAnything() {
+		return err
+	}
+	return s.checkNamedFiles(dir, args[len(rule.fixed):])
 }
 
 // match returns the rule that permits a command: of several, the one that

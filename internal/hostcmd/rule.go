@@ -3,7 +3,6 @@ package hostcmd
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -29,13 +28,12 @@ func ParseRule(text string) (Rule, error) {
 }
 
 func (r *Rule) parse() error {
-	const quoted = `"([^"]*)"|'([^']*)'`
-	word, quotes := regexp.MustCompile(`(?:`+quoted+`|[^\s"'])+`), regexp.MustCompile(quoted)
-	if strings.TrimSpace(word.ReplaceAllString(r.text, "")) != "" {
-		return errors.New("a quote is not closed")
+	words, err := splitWords(r.text)
+	if err != nil {
+		return err
 	}
-	for i, written := range word.FindAllString(r.text, -1) {
-		plain := quotes.ReplaceAllString(written, "$1$2")
+	for i, written := range words {
+		plain := unquote(written)
 		switch {
 		case i == 0:
 			r.program = plain
@@ -45,7 +43,7 @@ func (r *Rule) parse() error {
 				return errors.New("put each option in brackets of its own, as in [--oneline] [--since=]")
 			}
 			r.options = append(r.options, option)
-		case slices.Contains([]string{"*", "|", "||", "&&", ";", ">", ">>", "<"}, written):
+		case isShellOperator(written):
 			return fmt.Errorf("there is no shell to read %s. Leave it out: arguments that are not options may follow anyway", written)
 		case r.options != nil:
 			return errors.New("fixed arguments go before the options in brackets")

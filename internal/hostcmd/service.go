@@ -64,7 +64,8 @@ type Call struct {
 // After an error of kind [fault.Timeout], it holds the output so far.
 type Result struct {
 	proc.Output
-	Dir string // where it ran; "" if it did not
+	Dir     string // where it ran; "" if it did not
+	Program string
 }
 
 // invocation is a command that the user's settings allow.
@@ -95,7 +96,7 @@ func (s *Service) run(ctx context.Context, in invocation) (Result, error) {
 	if fault.Is(err, fault.Timeout) {
 		output.ExitCode = TimedOut
 	}
-	return Result{Output: output, Dir: command.Dir}, explainStart(err)
+	return Result{Output: output, Dir: command.Dir, Program: in.program}, explainStart(err)
 }
 
 func checkArguments(args []string) error {

@@ -1,7 +1,9 @@
 package proc
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -17,11 +19,14 @@ type Output struct {
 	Stdout, Stderr Capture
 }
 
-// Capture is the start of an output stream.
+// Capture is the start of an output stream, and its end.
 type Capture struct {
 	Kept    []byte
-	Dropped int64 // bytes that came after Kept
+	Dropped int64  // bytes that came after Kept
+	End     []byte // the last of those, up to endSize
 }
+
+const endSize = 128 << 10
 
 // Run runs command to its end, feeding it stdin and keeping up to limit bytes
 // of each output stream. If ctx ends first, the tree is stopped and the output
@@ -55,24 +60,34 @@ func (s *Supervisor) Run(ctx context.Context, command Command, stdin string, lim
 	return out, err
 }
 
+// StartAndEnd returns the whole stream or, if some of its middle was lost, the rest with a remark there.
+func (c Capture) StartAndEnd() string {
+	if lost := c.Dropped - int64(len(c.End)); lost > 0 {
+		return fmt.Sprintf("%s\n[%d bytes are cut]\n%s", c.Kept, lost, c.End)
+	}
+	return string(c.Kept) + string(c.End)
+}
+
 func capture(stream io.Reader, limit int) Capture {
 	kept, _ := io.ReadAll(io.LimitReader(stream, int64(limit)))
-	dropped, _ := io.Copy(io.Discard, stream)
-	return Capture{Kept: kept, Dropped: dropped}
+	end := Tail{Size: endSize}
+	dropped, _ := io.Copy(&end, stream)
+	return Capture{Kept: kept, Dropped: dropped, End: end.kept}
 }
 
 // Tail keeps the end of what is written to it: the part of a log that says why
 // a program failed. The zero value is ready, and safe for concurrent use.
 type Tail struct {
+	Size int // how much it keeps; 0 is 8 KB
+
 	mu   sync.Mutex
 	kept []byte
 }
 
-const tailSize = 8 << 10
-
 func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	tailSize := cmp.Or(t.Size, 8<<10)
 	t.kept = append(t.kept, p[max(0, len(p)-tailSize):]...)
 	t.kept = t.kept[max(0, len(t.kept)-tailSize):]
 	return len(p), nil

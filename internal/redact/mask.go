@@ -17,6 +17,11 @@ const (
 
 var maskPattern = lazyRegexp(`\[masked:[0-9a-f]{8}\]`)
 
+// HasMask reports whether text holds something of the form of a mask.
+func HasMask(text string) bool {
+	return strings.Contains(text, maskPrefix) && maskPattern().MatchString(text)
+}
+
 // A masker chooses the masks for one text.
 type masker struct {
 	mac   hash.Hash

@@ -33,12 +33,22 @@ func (d *Dir) ExpireNowAndThen() {
 	}
 }
 
+// SetMaxAge changes MaxAge while the Dir is in use.
+func (d *Dir) SetMaxAge(age time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.MaxAge = age
+}
+
 // Expire removes the records that are too old, and then the oldest until the rest fit.
 func (d *Dir) Expire() {
+	d.mu.Lock()
+	maxAge := d.MaxAge
+	d.mu.Unlock()
 	var total int64
 	for _, r := range d.newestFirst() {
 		total += r.bytes
-		if total <= d.MaxBytes && time.Since(r.written) <= d.MaxAge || d.IsLocked(r.id) || d.InUse != nil && d.InUse(r.id) {
+		if total <= d.MaxBytes && time.Since(r.written) <= maxAge || d.IsLocked(r.id) || d.InUse != nil && d.InUse(r.id) {
 			continue
 		}
 		for _, name := range r.names {

@@ -73,8 +73,11 @@ func (d *Dir) join(id string) (q *queue, leave func()) {
 func (d *Dir) LockFile(id string) string { return d.File(id + ".lock") }
 
 // IsLocked reports whether some process holds the record's lock file.
-func (d *Dir) IsLocked(id string) bool {
-	probe := flock.New(d.LockFile(id), flock.SetFlag(os.O_RDONLY))
+func (d *Dir) IsLocked(id string) bool { return IsLocked(d.LockFile(id)) }
+
+// IsLocked reports whether some process holds the lock file at path.
+func IsLocked(path string) bool {
+	probe := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	defer probe.Close()
 	free, err := probe.TryRLock()
 	return err == nil && !free

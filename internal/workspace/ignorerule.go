@@ -85,7 +85,7 @@ func matcherOf(glob string) func(string) bool {
 // above it is ignored is for the caller to know.
 func (rules ignoreRules) ignores(abs string, isDir, fold bool) bool {
 	name := filepath.Base(abs)
-	for i := len(rules) - 1; i >= 0; i-- {
+	for i := range slices.Backward(rules) {
 		rule, subject := &rules[i], name
 		if rule.dirOnly && !isDir {
 			continue

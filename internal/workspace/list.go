@@ -31,7 +31,7 @@ func ParseGlob(pattern string, anywhere bool) (Glob, error) {
 	elements := strings.Split(g.pattern, "/")
 	switch {
 	case filepath.IsAbs(pattern) || elements[0] == "" || elements[0] == ".." || elements[0] == "~":
-		return g, fault.New(fault.Invalid, "the pattern %q leaves its folder. Put the folder in base, and only what lies below it in pattern", pattern)
+		return g, fault.New(fault.Invalid, "the pattern %q leaves its folder. Name the folder in the other argument, and put only what lies below it in the pattern", pattern)
 	case len(pattern) > maxPatternBytes:
 		return g, fault.New(fault.TooLarge, "the pattern holds %d bytes, and the limit is %d. Shorten it", len(pattern), maxPatternBytes)
 	case !doublestar.ValidatePattern(g.pattern):
@@ -72,11 +72,15 @@ func (g Glob) Enters(entry Entry) bool {
 
 // Matches reports whether g selects the entry.
 func (g Glob) Matches(entry Entry) bool {
-	subject := entry.Rel
+	return g.MatchesName(entry.Rel, true) && (!g.foldersOnly || entry.LeadsToFolder())
+}
+
+// MatchesName is [Glob.Matches] for a slash-separated name below the folder.
+func (g Glob) MatchesName(name string, isFolder bool) bool {
 	if g.byName {
-		subject = entry.Name()
+		name = name[strings.LastIndexByte(name, '/')+1:]
 	}
-	return (g.pattern == "*" && (g.byName || g.depth == 0) || doublestar.MatchUnvalidated(g.pattern, subject)) && (!g.foldersOnly || entry.LeadsToFolder())
+	return (g.pattern == "*" && !strings.Contains(name, "/") || doublestar.MatchUnvalidated(g.pattern, name)) && (isFolder || !g.foldersOnly)
 }
 
 // Find visits, in order of name, the entries below the folder p that g selects,

@@ -133,6 +133,14 @@ func (p *Pattern) Matches(text []byte) iter.Seq2[int, []byte] {
 	}
 }
 
+// Index returns where the first match in a line starts, or 0 if there is none.
+func (p *Pattern) Index(line string) int {
+	if match := p.expression.FindStringIndex(line); match != nil {
+		return match[0]
+	}
+	return 0
+}
+
 // WithLineFeeds returns text with a line feed for each of its line breaks. As in
 // git, a lone carriage return is no break, unless the text has no other kind.
 func WithLineFeeds(text []byte) []byte {

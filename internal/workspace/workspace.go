@@ -127,6 +127,14 @@ func (w *Workspace) Shares(path string) bool {
 	return err == nil
 }
 
+// Unshared marks err as caused by [ErrOutside], and leaves its words alone. It is for
+// a record of another project, which a caller must not be able to tell from a missing one.
+func Unshared(err error) error { return unshared{err} }
+
+type unshared struct{ error }
+
+func (u unshared) Unwrap() []error { return []error{u.error, ErrOutside} }
+
 // ProgramDirs returns the folders on PATH that are outside the roots, where no
 // caller can rewrite a program. They are remembered: under WSL, PATH holds
 // dozens of folders that are slow to look at.

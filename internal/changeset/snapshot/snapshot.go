@@ -68,6 +68,19 @@ func (s *Snapshot) Refresh(ctx context.Context) error {
 	return err
 }
 
+// RefreshUntil is [Snapshot.Refresh] for the files that were written between the last
+// look and a moment in the past. Any other difference is left for [Snapshot.Changes],
+// and so is a deletion, which has no time.
+func (s *Snapshot) RefreshUntil(ctx context.Context, until time.Time) error {
+	_, fresh, _, err := s.look(ctx, maxKeptBytes)
+	for _, f := range fresh {
+		if written := time.Unix(0, f.stamp.changed); err == nil && written.After(s.last.started) && written.Before(until) {
+			s.files[f.path.String()] = f
+		}
+	}
+	return err
+}
+
 // Expect tells the snapshot of a write since the last look, which is then no change.
 func (s *Snapshot) Expect(written workspace.Change) {
 	path := written.Path.String()
