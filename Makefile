@@ -16,7 +16,7 @@ build:
 install:
 	go install ./cmd/gemini-bridge
 
-run: build .tools/gemini
+run: build
 	@go run ./internal/demo
 
 # -count=1, because Go's test cache cannot see that the binary under test has changed.

@@ -1,4 +1,5 @@
-// Package audit keeps a private log of what was called and what was decided.
+// Package audit keeps a private log of what was called, what was decided and which
+// files left the machine.
 // It has no field for a prompt, a file's content or a key.
 package audit
 
@@ -21,7 +22,8 @@ const maxSize = 5 << 20
 // The events in the log.
 const (
 	Call = "call" // a tool call returned
-	Gate = "gate" // the gate answered one of Gemini's tool calls
+	Gate = "gate" // one of the model's tool calls was allowed or refused
+	Sent = "sent" // content of these files was given to the model
 	Job  = "job"  // a job ended after the call that started it had returned
 )
 
@@ -34,8 +36,11 @@ type Entry struct {
 	JobID      string    `json:"job_id,omitempty"`
 	Folder     string    `json:"folder,omitempty"`
 	Path       string    `json:"path,omitempty"`
+	Files      []string  `json:"files,omitempty"`
+	Program    string    `json:"program,omitempty"` // of a command, without its arguments
 	Access     string    `json:"access,omitempty"`
 	Outcome    string    `json:"outcome"`
+	Reason     string    `json:"reason,omitempty"` // for a refusal
 	DurationMS int64     `json:"duration_ms"`
 	Tokens     int       `json:"tokens,omitempty"`
 }

@@ -19,7 +19,7 @@ func completeSettings(root *cobra.Command) {
 	}
 	folders := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	for flag, complete := range map[string]cobra.CompletionFunc{
-		"max-access": choices("max-access"), "image-engine": choices("image-engine"),
+		"max-access": choices("max-access"), "engine": choices("engine"), "image-engine": choices("image-engine"),
 		"root": folders, "state-dir": folders, "toolsets": completeToolsets,
 	} {
 		if err := root.RegisterFlagCompletionFunc(flag, complete); err != nil {

@@ -17,7 +17,7 @@ func doctorCommand(s *settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the set-up, and name the fix for each fault",
-		Long: "Check Gemini CLI, the sign-in, images, folders, commands and each client's entry.\n\n" +
+		Long: "Check the engine, the sign-in, images, folders, commands and each client's entry.\n\n" +
 			"It spends no tokens without --live, and exits with status 1 if prompts cannot work.",
 		Example: "  gemini-bridge doctor\n  gemini-bridge doctor --live --json",
 		Args:    cobra.NoArgs,
@@ -33,7 +33,7 @@ func doctorCommand(s *settings) *cobra.Command {
 			return printChecklist(cmd.OutOrStdout(), setup.NewReport(version(), checks), asJSON)
 		},
 	}
-	cmd.Flags().BoolVar(&live, "live", false, "also send one short prompt, which spends tokens")
+	cmd.Flags().BoolVar(&live, "live", false, "also play a tool call and a follow-up, which spends a few thousand tokens")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the checks as JSON")
 	return cmd
 }
@@ -50,7 +50,7 @@ func (s *settings) checkServer(ctx context.Context, live bool) []setup.Check {
 	}
 	return slices.Concat(
 		[]setup.Check{file},
-		setup.CheckGemini(ctx, b.Gemini, live),
+		setup.CheckGemini(ctx, b.Agent, live),
 		[]setup.Check{setup.CheckImages(ctx, b.Images)},
 		b.reach(b.Workspace.Roots()).Checks(),
 	)

@@ -65,8 +65,8 @@ func rootCommand() *cobra.Command {
 	serve := serveCommand(s)
 	root := &cobra.Command{
 		Use:   "gemini-bridge",
-		Short: "Give an MCP client this machine's Gemini CLI, image generation and chosen commands",
-		Long: "Give an MCP client this machine's Gemini CLI, image generation and chosen commands.\n\n" +
+		Short: "Give an MCP client Gemini, image generation and chosen commands",
+		Long: "Give an MCP client Gemini, image generation and chosen commands.\n\n" +
 			"With no command it serves MCP on stdio. Each flag is also a GEMINI_BRIDGE_* variable\nand a key in the settings file.",
 		Example: "  gemini-bridge install claude-code\n  gemini-bridge doctor\n  gemini-bridge call gemini_prompt prompt='Review this' attachments=src",
 		Version: version(), RunE: serve.RunE,

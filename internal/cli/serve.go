@@ -6,13 +6,16 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/engine/geminicli"
 	"gemini-bridge/internal/mcpserver"
+	"gemini-bridge/internal/tools/clitools"
+	"gemini-bridge/internal/tools/wrappertools"
 	"gemini-bridge/internal/transport"
 )
 
@@ -26,7 +29,7 @@ func serveCommand(s *settings) *cobra.Command {
 			"HTTP clients send a bearer token: " + tokenVariable + " or, without that,\none that is generated into the state folder.",
 		Example: "  gemini-bridge serve --root ~/src --max-access read\n  gemini-bridge serve --http 127.0.0.1:8765 --root ~/src --prewarm",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if os.Getenv(gemini.WorkerVariable) != "" {
+			if os.Getenv(geminicli.WorkerVariable) != "" {
 				return serveNothing(cmd)
 			}
 			b, err := s.open()
@@ -85,7 +88,8 @@ func (b *bridge) prewarm(ctx context.Context) {
 	if !b.config.Prewarm {
 		return
 	}
-	if err := b.Gemini.Prewarm(ctx); err != nil && ctx.Err() == nil {
+	wantsCLI := slices.Contains(b.Toolsets, clitools.Name) || slices.Contains(b.Toolsets, wrappertools.Name)
+	if err := b.Agent.Prewarm(ctx, wantsCLI); err != nil && ctx.Err() == nil {
 		slog.Warn("cannot prewarm Gemini CLI", "error", err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"gemini-bridge/internal/tools/runner"
 	"gemini-bridge/internal/tools/webtools"
 	"gemini-bridge/internal/tools/wrappertools"
+	"gemini-bridge/internal/web"
 )
 
 // allToolsets returns every toolset, on or off, for a server to choose from.
@@ -22,22 +23,26 @@ func (b *bridge) allToolsets() []mcpserver.Toolset {
 // namedToolsets returns the toolsets that --toolsets can name. Their order
 // matters, because a tool replaces an earlier one of the same name.
 func (b *bridge) namedToolsets() []mcpserver.Toolset {
-	runs := runner.New(b.Gemini, b.Web, b.Audit)
+	var attachmentFetcher *web.Fetcher
+	if slices.Contains(b.Toolsets, webtools.Name) {
+		attachmentFetcher = b.Web
+	}
+	runs := runner.New(b.Agent, attachmentFetcher, b.Audit)
 	return []mcpserver.Toolset{
 		coretools.New(coretools.Options{
 			Version: b.Version, Toolsets: b.Toolsets, MaxAccess: b.MaxAccess,
-			Runner: runs, Images: b.Images, Jobs: b.Jobs, Workspace: b.Workspace, Status: b.Gemini.Status,
+			Runner: runs, Images: b.Images, Jobs: b.Jobs, Workspace: b.Workspace, Agent: b.Agent,
 		}),
 		clitools.New(runs, b.MaxAccess),
 		wrappertools.New(runs, b.MaxAccess),
-		admintools.New(b.Gemini, b.MaxAccess),
+		admintools.New(b.Admin, b.MaxAccess),
 		filetools.New(b.Workspace),
 		webtools.New(b.Web, runs, b.MaxAccess),
 	}
 }
 
 // builtInToolNames returns the name of every tool that some setting would offer,
-// except the tools that the user declares. It does not need b.Host.
+// except the tools that the user declares. It needs neither b.Host nor b.Agent.
 func (b *bridge) builtInToolNames() []string {
 	return append(mcpserver.ToolNames(b.namedToolsets()...), hosttools.BuiltInNames()...)
 }

@@ -30,6 +30,10 @@ type Config struct {
 	Wait            time.Duration
 	DefaultTimeoutS int
 
+	Engine string
+	Model  string
+	Debug  bool
+
 	Gemini      string
 	Prewarm     bool
 	MaxWorkers  int
@@ -57,7 +61,7 @@ type Config struct {
 // [Config.Load] derives the variable and the TOML key from the flag's name.
 func (c *Config) Declare(flags *pflag.FlagSet) {
 	flags.StringVar(&c.File, "config", "", "settings `file` (default: gemini-bridge/config.toml in the user's config folder)")
-	flags.StringVar(&c.StateDir, "state-dir", "", "`folder` for job records and the audit log (default: gemini-bridge in the user's state folder)")
+	flags.StringVar(&c.StateDir, "state-dir", "", "`folder` for jobs, conversations, changesets and the audit log (default: gemini-bridge in the user's state folder)")
 
 	flags.StringArrayVar(&c.Roots, "root", nil, "a `folder` that tools may touch; repeat for more (default: the launch folder and the client's roots)")
 	flags.StringVar(&c.MaxAccess, "max-access", "edit", "the most that any call may do: a `level` of read, edit or full")
@@ -67,9 +71,13 @@ func (c *Config) Declare(flags *pflag.FlagSet) {
 	flags.DurationVar(&c.Wait, "wait", 45*time.Second, "how long a call waits before it returns a job id")
 	flags.IntVar(&c.DefaultTimeoutS, "default-timeout-s", 1800, "time limit in `seconds` for a run that gives none; if set, also for a host command")
 
+	flags.StringVar(&c.Engine, "engine", "auto", "`engine` for conversations: auto, api (needs only a key) or cli (Gemini CLI)")
+	flags.StringVar(&c.Model, "model", "", "`model` for a call that names none (default: GEMINI_MODEL, your Gemini settings, or flash)")
+	flags.BoolVar(&c.Debug, "debug", false, "log the traffic to Google and Gemini CLI on stderr, without keys or content")
+
 	flags.StringVar(&c.Gemini, "gemini", "", "`path` of Gemini CLI (default: found)")
-	flags.BoolVar(&c.Prewarm, "prewarm", false, "start Gemini CLI at launch, not on the first call")
-	flags.IntVar(&c.MaxWorkers, "max-workers", 4, "most workspaces that have a warm Gemini CLI at one time")
+	flags.BoolVar(&c.Prewarm, "prewarm", false, "start Gemini CLI at launch if calls will use it, not on the first call")
+	flags.IntVar(&c.MaxWorkers, "max-workers", 4, "most Gemini CLIs that are warm at one time; each project at full access has its own")
 	flags.DurationVar(&c.IdleTimeout, "idle-timeout", 15*time.Minute, "how long an unused Gemini CLI stays warm")
 
 	flags.StringArrayVar(&c.Allow, "allow", nil, "a host `command` for shell_exec, such as \"git status\" or \"git log [--oneline]\"; repeat for more")
@@ -104,6 +112,7 @@ func Choices(flag string) []string {
 	return map[string][]string{
 		"toolsets":     {"core", "cli", "wrappers", "admin", "files", "web"},
 		"max-access":   {"read", "edit", "full"},
+		"engine":       {"auto", "api", "cli"},
 		"image-engine": {"auto", "api", "extension"},
 	}[flag]
 }
@@ -136,6 +145,7 @@ func (c *Config) check() error {
 		require("root", !isAccident, "%q stands for %s here, which is no project folder. To share that, give its whole path", root, dir)
 	}
 	oneOf("max-access", c.MaxAccess)
+	oneOf("engine", c.Engine)
 	oneOf("image-engine", c.ImageEngine)
 	between("max-out", c.MaxOut, 100_000_000)
 	between("default-timeout-s", c.DefaultTimeoutS, 24*60*60)
@@ -158,7 +168,7 @@ func accidentalRoot(root string) (dir string, isAccident bool) {
 
 // normalize makes a choice the same however it was typed.
 func (c *Config) normalize() {
-	c.MaxAccess, c.ImageEngine = strings.ToLower(c.MaxAccess), strings.ToLower(c.ImageEngine)
+	c.MaxAccess, c.Engine, c.ImageEngine = strings.ToLower(c.MaxAccess), strings.ToLower(c.Engine), strings.ToLower(c.ImageEngine)
 	for i, toolset := range c.Toolsets {
 		c.Toolsets[i] = strings.ToLower(strings.TrimSpace(toolset))
 	}

@@ -88,7 +88,7 @@ func TestTodaysFormat(t *testing.T) {
 				File: c.File, StateDir: in("state"), Roots: []string{"~/code", "~/My Notes, Old"}, MaxAccess: "read",
 				Toolsets: []string{"core", "files"}, MaxOut: 50_000, Wait: 20 * time.Second, DefaultTimeoutS: 600,
 				Gemini: in("bin/gemini"), Prewarm: true, MaxWorkers: 2, IdleTimeout: time.Hour,
-				Allow: []string{"git status", "git log [--oneline] [--since=]"}, ImageModel: "some-model", ImageEngine: "api",
+				Allow: []string{"git status", "git log [--oneline] [--since=]"}, ImageModel: "some-model", ImageEngine: "api", Engine: "auto",
 				HTTP: "127.0.0.1:8765", TLSCert: in("tls/cert.pem"), TLSKey: in("tls/key.pem"),
 				ExtraPaths: []string{"~/bin", "~/binaries"}, AllowedPathPrefixes: []string{"~/bin"},
 			})

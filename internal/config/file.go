@@ -16,8 +16,11 @@ import (
 	"gemini-bridge/internal/workspace"
 )
 
-// toolsKey is the one key of the file that is not a flag.
-const toolsKey = "tools"
+// The keys of the file that are not flags.
+const (
+	toolsKey  = "tools"
+	modelsKey = "models"
+)
 
 func (c *Config) applyFile(flags *pflag.FlagSet) (err error) {
 	named := c.File != ""
@@ -45,7 +48,7 @@ func (c *Config) applyFile(flags *pflag.FlagSet) (err error) {
 		switch {
 		case seen[name] != "":
 			err = fmt.Errorf("%s and %s are one setting: keep one of them", seen[name], key)
-		case name == toolsKey:
+		case name == toolsKey, name == modelsKey:
 		case flag == nil || name == "config":
 			err = fmt.Errorf("unknown setting %q: the keys are the flags of `gemini-bridge --help`", key)
 		case c.Origin(name) == "":
@@ -87,21 +90,37 @@ func Tools[T any](c *Config) (map[string]T, error) {
 	var document struct {
 		Tools map[string]T `toml:"tools"`
 	}
-	err := toml.NewDecoder(strings.NewReader(c.text)).DisallowUnknownFields().Decode(&document)
+	err := c.decodeTables(&document, toolsKey, "a tool has no key %q. Check its spelling; a general setting goes above the first [table]")
+	return document.Tools, err
+}
+
+// Models decodes the file's [models.NAME] tables, and refuses a key that T lacks.
+func Models[T any](c *Config) (map[string]T, error) {
+	var document struct {
+		Models map[string]T `toml:"models"`
+	}
+	err := c.decodeTables(&document, modelsKey, `a model has no key %q. Check its spelling; a name with a dot needs quotes, as in [models."gemini-3.8-flash"]`)
+	return document.Models, err
+}
+
+// decodeTables fills a struct that has one field, for the tables under key.
+// unknownKey words a key of theirs that has no field.
+func (c *Config) decodeTables(document any, key, unknownKey string) error {
+	err := toml.NewDecoder(strings.NewReader(c.text)).DisallowUnknownFields().Decode(document)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		for _, field := range unknown.Errors {
-			if key := field.Key(); strings.EqualFold(key[0], toolsKey) {
+			if path := field.Key(); strings.EqualFold(path[0], key) {
 				line, _ := field.Position()
-				return nil, fmt.Errorf("%s:%d: a tool has no key %q. Check its spelling; a general setting goes above the first [table]", c.File, line, key[len(key)-1])
+				return fmt.Errorf("%s:%d: "+unknownKey, c.File, line, path[len(path)-1])
 			}
 		}
 	} else if wrong, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := wrong.Position()
-		return nil, fmt.Errorf("%s:%d: this value has the wrong type. Text goes in quotes, a list in [brackets] and a parameter in {braces}; a number, true and false stand bare", c.File, line)
+		return fmt.Errorf("%s:%d: this value has the wrong type. Text goes in quotes, a list in [brackets] and a parameter in {braces}; a number, true and false stand bare", c.File, line)
 	} else if err != nil {
-		return nil, c.locate(err)
+		return c.locate(err)
 	}
-	return document.Tools, nil
+	return nil
 }
 
 // ToolPlace returns the file and line of a key below [tools], or else of the

@@ -1,5 +1,5 @@
-// Command demo is `make run`: it asks one question through bin/gemini-bridge,
-// over MCP, with the pinned Gemini CLI. It is not shipped.
+// Command demo is `make run`: it asks a question and a follow-up through bin/gemini-bridge,
+// over MCP, on the api engine. It is not shipped.
 package main
 
 import (
@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/geminiconfig"
 	"gemini-bridge/internal/proc"
 	"gemini-bridge/internal/testbed"
 )
@@ -25,21 +25,20 @@ func main() {
 
 func run(ctx context.Context) error {
 	checkout, checkoutErr := testbed.Checkout()
-	cli, cliErr := testbed.Tool("gemini", "gemini")
 	home, homeErr := os.UserHomeDir()
-	env, envErr := gemini.UserEnv(home, proc.Environ())
-	if err := errors.Join(checkoutErr, cliErr, homeErr, envErr); err != nil {
+	env, envErr := geminiconfig.Variables(home, proc.Environ())
+	if err := errors.Join(checkoutErr, homeErr, envErr); err != nil {
 		return err
 	}
 	binary := filepath.Join(checkout, "bin", "gemini-bridge")
 	if env["GEMINI_API_KEY"] != "" {
-		fmt.Println("Found GEMINI_API_KEY: asking Google, through the real Gemini CLI.")
-		return converse(ctx, exec.Command(binary, "--gemini", cli))
+		fmt.Println("Found GEMINI_API_KEY: asking Google.")
+		return converse(ctx, exec.Command(binary, "--engine", "api"))
 	}
 
-	fmt.Println("No GEMINI_API_KEY: the real Gemini CLI will talk to a local stand-in API, which only echoes.")
+	fmt.Println("No GEMINI_API_KEY: the bridge will talk to a local stand-in API, which only echoes.")
 	fmt.Println("These are not answers from Gemini. Put a key in ~/.gemini/.env to ask Google.")
-	bed, err := testbed.New()
+	bed, err := testbed.NewWithoutCLI()
 	if err != nil {
 		return err
 	}

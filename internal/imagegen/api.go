@@ -1,149 +1,93 @@
 package imagegen
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
-	"slices"
 	"strings"
 
-	"github.com/segmentio/encoding/json"
-	"golang.org/x/oauth2"
+	"google.golang.org/genai"
 
+	"gemini-bridge/internal/account"
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/proc"
+	"gemini-bridge/internal/geminiconfig"
 )
 
-// maxReplyBytes has room for a 4K picture and the drafts that may come before it.
-const maxReplyBytes = 256 << 20
+var errNoKey = fault.New(fault.Auth, "images need an API key, and none was found. Neither a Google sign-in nor a key typed into Gemini CLI's own dialog serves. "+
+	"%s; no restart is needed", account.KeyAdvice)
 
-// api is the engine that calls generateContent itself. Google's SDK would pass
-// each picture through encoding/json three times, which costs more than all
-// the rest of its delivery.
+var advice = account.Advice{
+	Model:    "Pass a current image model as model, or change the default with --image-model (GEMINI_BRIDGE_IMAGE_MODEL)",
+	TooLarge: "Use fewer or smaller input_images",
+	Invalid:  "Check that it takes this size, aspect_ratio and these input_images",
+}
+
+// api is the engine that calls Google itself.
 type api struct {
-	payer  account
-	http   *http.Client
-	models string // the URL that a model's name completes
-
-	// For Vertex AI with Google Cloud credentials:
-	tokens       oauth2.TokenSource
-	quotaProject string
+	account account.Account
+	models  *genai.Models
 }
 
-// newAPI puts a key that is meant for images before the user's general sign-in.
-func (s *Service) newAPI(env proc.Env) (*api, error) {
-	payer, found := findKey(env, imageKeyVariables...)
-	if !found && (asksForVertex(env) || s.opts.SignsInToVertex()) {
-		return s.newVertexAPI(env)
+func (s *Service) newAPI(ctx context.Context, config *geminiconfig.Config) (*api, error) {
+	payer, err := account.ForImages(config)
+	if errors.Is(err, account.ErrNoKey) {
+		return nil, errNoKey
+	} else if err != nil {
+		return nil, err
 	}
-	if !found {
-		if payer, found = findKey(env, generalKeyVariables...); !found {
-			return nil, errNoKey
-		}
-	}
-	// Unlike v1, v1beta also has the preview models.
-	base := cmp.Or(env["GOOGLE_GEMINI_BASE_URL"], "https://generativelanguage.googleapis.com")
-	return &api{payer: payer, http: s.http, models: strings.TrimRight(base, "/") + "/v1beta/models/"}, nil
-}
-
-// newHTTPClient follows no redirect, which would send the key elsewhere.
-func newHTTPClient(proxy func(*http.Request) (*url.URL, error)) *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.Proxy = proxy
-	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-}
-
-func (*api) name() string        { return engineAPI }
-func (a *api) account() account  { return a.payer }
-func (*api) accepts(order) error { return nil }
-
-func (a *api) draw(ctx context.Context, o order) (drawing, error) {
-	request, err := a.newRequest(ctx, o)
-	if err != nil {
-		return drawing{}, err
-	}
-	status, body, err := a.send(request)
-	if err != nil {
-		return drawing{}, a.payer.rejection(o.model, 0, err.Error())
-	}
-	var r reply
-	err = json.Unmarshal(body, &r)
-	switch {
-	case status != http.StatusOK:
-		return drawing{}, a.payer.rejection(o.model, status, cmp.Or(r.Error.Message, fmt.Sprint(status, " ", http.StatusText(status))))
-	case err != nil:
-		return drawing{}, a.payer.rejection(o.model, 0, "the reply is not the API's JSON")
-	}
-	return a.read(r)
-}
-
-func (a *api) newRequest(ctx context.Context, o order) (*http.Request, error) {
-	body, err := json.Marshal(newQuestion(o))
+	client, err := s.opts.Clients.For(ctx, payer)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, a.models+o.model+":generateContent", bytes.NewReader(body))
-	if err != nil {
-		return nil, fault.New(fault.Invalid, "the API's address is not a URL. Correct or unset GOOGLE_GEMINI_BASE_URL or GOOGLE_VERTEX_BASE_URL")
-	}
-	request.Header.Set("Content-Type", "application/json")
-	if a.tokens == nil {
-		request.Header.Set("X-Goog-Api-Key", a.payer.key)
-		return request, nil
-	}
-	token, err := a.tokens.Token()
-	if err != nil {
-		return nil, fault.New(fault.Auth, "cannot sign in to %s: %q. %s", a.payer.source, a.payer.quote(err.Error()), cloudAdvice)
-	}
-	token.SetAuthHeader(request)
-	if a.quotaProject != "" {
-		request.Header.Set("X-Goog-User-Project", a.quotaProject)
-	}
-	return request, nil
+	return &api{payer, client.Models}, nil
 }
 
-func (a *api) send(request *http.Request) (status int, body []byte, err error) {
-	response, err := a.http.Do(request)
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return 0, nil, withURL.Err // A gateway's URL may hold a secret.
-	} else if err != nil {
-		return 0, nil, err
+func (*api) name() string             { return engineAPI }
+func (a *api) payer() account.Account { return a.account }
+func (*api) accepts(order) error      { return nil }
+
+func (a *api) draw(ctx context.Context, o order) (drawing, error) {
+	parts := []*genai.Part{{Text: o.description}}
+	for _, in := range o.inputs {
+		parts = append(parts, genai.NewPartFromBytes(in.data, "image/"+string(in.format)))
 	}
-	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
-	if len(body) > maxReplyBytes {
-		err = fmt.Errorf("the reply passed the limit of %d MB", maxReplyBytes>>20)
+	// With TEXT allowed, a model that refuses can say why.
+	config := &genai.GenerateContentConfig{ResponseModalities: []string{"TEXT", "IMAGE"}}
+	if o.aspectRatio != "" || o.size != "" {
+		config.ImageConfig = &genai.ImageConfig{AspectRatio: o.aspectRatio, ImageSize: o.size}
 	}
-	return response.StatusCode, body, err
+	reply, err := a.models.GenerateContent(ctx, o.model, []*genai.Content{genai.NewContentFromParts(parts, genai.RoleUser)}, config)
+	if err != nil {
+		return drawing{}, rejection(a.account, account.FailureOf(err), o.model)
+	}
+	return a.read(reply)
 }
 
 // read takes the last picture that is not a draft from the model's thinking.
-func (a *api) read(r reply) (drawing, error) {
-	var first candidate
-	if len(r.Candidates) > 0 {
-		first = r.Candidates[0]
+func (a *api) read(reply *genai.GenerateContentResponse) (drawing, error) {
+	first, feedback := &genai.Candidate{}, cmp.Or(reply.PromptFeedback, &genai.GenerateContentResponsePromptFeedback{})
+	if len(reply.Candidates) > 0 {
+		first = cmp.Or(reply.Candidates[0], first)
 	}
-	d := drawing{tokens: r.UsageMetadata.TotalTokenCount}
+	d := drawing{tokens: account.UsageOf(reply.UsageMetadata).Tokens()}
 	var words strings.Builder
-	for _, p := range slices.DeleteFunc(first.Content.Parts, func(p part) bool { return p.Thought }) {
-		words.WriteString(p.Text)
-		if p.InlineData != nil && len(p.InlineData.Data) > 0 {
-			d.data = p.InlineData.Data
+	for _, part := range cmp.Or(first.Content, &genai.Content{}).Parts {
+		if part == nil || part.Thought {
+			continue
+		}
+		if words.WriteString(part.Text); part.InlineData != nil && len(part.InlineData.Data) > 0 {
+			d.data = part.InlineData.Data
 		}
 	}
-	if d.words = a.payer.quote(words.String()); d.data != nil {
+	if d.words = a.account.Quote(words.String()); d.data != nil {
 		return d, nil
 	}
 	why := ""
-	if reason := cmp.Or(r.PromptFeedback.BlockReason, first.FinishReason); reason != "" && reason != "STOP" {
+	if reason := cmp.Or(string(feedback.BlockReason), string(first.FinishReason)); reason != "" && reason != string(genai.FinishReasonStop) {
 		why = fmt.Sprintf(" (%.60s)", reason)
 	}
-	if said := cmp.Or(d.words, a.payer.quote(cmp.Or(first.FinishMessage, r.PromptFeedback.BlockReasonMessage))); said != "" {
+	if said := cmp.Or(d.words, a.account.Quote(cmp.Or(first.FinishMessage, feedback.BlockReasonMessage))); said != "" {
 		why += fmt.Sprintf(", and said: %q", said)
 	}
 	return d, noPicture(why)

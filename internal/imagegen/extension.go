@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gemini-bridge/internal/account"
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/proc"
 )
@@ -25,7 +25,7 @@ import (
 // report a success without one. So each picture has a server and a folder of
 // its own, and only a file in that folder counts.
 type extension struct {
-	payer   account
+	account account.Account
 	command proc.Command
 	procs   *proc.Supervisor
 	// forget has the next request look for the extension and its key afresh.
@@ -37,23 +37,23 @@ func (s *Service) newExtension(ctx context.Context, env proc.Env) (*extension, e
 	if err != nil {
 		return nil, err
 	}
-	keyVariables := slices.Concat(imageKeyVariables, generalKeyVariables)
-	payer, found := findKey(command.Env, keyVariables...)
+	keyVariables := slices.Concat(account.ImageKeyVariables, account.KeyVariables)
+	payer, found := account.WithKey(command.Env, keyVariables...)
 	if found {
-		payer.source = "the NanoBanana extension's " + payer.source
-	} else if payer, found = findKey(env, keyVariables...); !found {
+		payer.Source = "the NanoBanana extension's " + payer.Source
+	} else if payer, found = account.WithKey(env, keyVariables...); !found {
 		s.extension.forget()
 		return nil, errNoKey
 	}
 	command.Env = env.WithoutCredentials().With(command.Env)
-	for _, name := range imageKeyVariables { // Versions differ in which they read.
-		command.Env[name] = payer.key
+	for _, name := range account.ImageKeyVariables { // Versions differ in which they read.
+		command.Env[name] = payer.Key
 	}
-	return &extension{payer: payer, command: command, procs: s.opts.Procs, forget: s.extension.forget}, nil
+	return &extension{account: payer, command: command, procs: s.opts.Procs, forget: s.extension.forget}, nil
 }
 
-func (*extension) name() string       { return engineExtension }
-func (e *extension) account() account { return e.payer }
+func (*extension) name() string             { return engineExtension }
+func (e *extension) payer() account.Account { return e.account }
 
 func (*extension) accepts(o order) error {
 	var option string
@@ -147,11 +147,8 @@ func (e *extension) call(ctx context.Context, command proc.Command, params *mcp.
 }
 
 func (e *extension) crash(said string) error {
-	return fault.New(fault.Crashed, "the NanoBanana extension's server failed: %q. Reinstall the extension or, if it is linked, build it; or set --image-engine api", e.payer.quote(said))
+	return fault.New(fault.Crashed, "the NanoBanana extension's server failed: %q. Reinstall the extension or, if it is linked, build it; or set --image-engine api", e.account.Quote(said))
 }
-
-// httpStatus is in the JSON of Google's error, which the extension quotes.
-var httpStatus = regexp.MustCompile(`"code":\s*(\d{3})`)
 
 func (e *extension) explain(model string, err error) error {
 	refusal, ok := errors.AsType[*jsonrpc.Error](err)
@@ -161,11 +158,7 @@ func (e *extension) explain(model string, err error) error {
 	case strings.Contains(refusal.Message, "No image data"):
 		return errExtensionMadeNone
 	}
-	status := 0
-	if match := httpStatus.FindStringSubmatch(refusal.Message); match != nil {
-		status, _ = strconv.Atoi(match[1])
-	}
-	return e.payer.rejection(model, status, refusal.Message)
+	return rejection(e.account, account.FailureIn(0, refusal.Message), model)
 }
 
 func textOf(result *mcp.CallToolResult) (text string) {

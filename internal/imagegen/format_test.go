@@ -8,8 +8,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/segmentio/encoding/json"
-
 	"gemini-bridge/internal/fakeapi"
 )
 
@@ -78,13 +76,6 @@ func TestTransparencyBecomesWhiteInJPEG(t *testing.T) {
 	}
 	if got := color.GrayModel.Convert(img.At(4, 4)); got != (color.Gray{Y: 255}) {
 		t.Errorf("got %v", got)
-	}
-}
-
-func TestReplyMayEscapeItsBase64(t *testing.T) {
-	var got blob
-	if err := json.Unmarshal([]byte(`{"data":"\/\/8\u003d"}`), &got); err != nil || !bytes.Equal(got.Data, []byte{255, 255}) {
-		t.Errorf("got %v, %v", got.Data, err)
 	}
 }
 

@@ -3,8 +3,6 @@ package imagegen
 import (
 	"cmp"
 	"context"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -38,7 +36,12 @@ func (r *Run) Do(ctx context.Context, progress func(Batch)) (Batch, error) {
 	var all sync.WaitGroup
 	for _, t := range r.targets {
 		all.Go(func() {
-			picture, tokens, err := r.make(ctx, e, t)
+			var picture Picture
+			var tokens int
+			err := fault.Guard("making a picture", func() (err error) { // The job's own guard does not reach this goroutine.
+				picture, tokens, err = r.make(ctx, e, t)
+				return err
+			})
 			mu.Lock()
 			defer mu.Unlock()
 			batch.Tokens += tokens
@@ -61,12 +64,6 @@ func (r *Run) Do(ctx context.Context, progress func(Batch)) (Batch, error) {
 }
 
 func (r *Run) make(ctx context.Context, e engine, t target) (picture Picture, tokens int, err error) {
-	defer func() { // The job's own guard does not reach this goroutine.
-		if cause := recover(); cause != nil {
-			slog.Error("making a picture panicked", "cause", cause, "stack", string(debug.Stack()))
-			err = fault.New(fault.Crashed, "gemini-bridge hit a bug; its log has the details. Try again")
-		}
-	}()
 	if r.service.drawing.Acquire(ctx, 1) != nil {
 		return Picture{}, 0, context.Cause(ctx)
 	}

@@ -7,14 +7,13 @@ package imagegen
 
 import (
 	"context"
-	"net/http"
-	"net/url"
 	"path/filepath"
 	"runtime"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
+	"gemini-bridge/internal/account"
 	"gemini-bridge/internal/proc"
 	"gemini-bridge/internal/workspace"
 )
@@ -40,13 +39,9 @@ type Options struct {
 	Workspace *workspace.Workspace
 	Procs     *proc.Supervisor
 
-	// Env returns the user's variables. It is called for every request, so that
-	// a new key takes effect at once.
-	Env func() (proc.Env, error)
-	// Proxy returns the user's proxy for a request, or nil, as [http.ProxyFromEnvironment] does.
-	Proxy func(*http.Request) (*url.URL, error)
-	// SignsInToVertex reports whether Gemini CLI is set to use Vertex AI.
-	SignsInToVertex func() bool
+	Env     proc.Env // the bridge's environment
+	Clients *account.Clients
+
 	// ExtensionServer returns the server of one of Gemini CLI's extensions, with only
 	// the variables that the extension adds, or nil if it is not installed and enabled.
 	ExtensionServer func(ctx context.Context, name string) (*proc.Command, error)
@@ -55,7 +50,6 @@ type Options struct {
 // Service makes images. It is safe for concurrent use.
 type Service struct {
 	opts      Options
-	http      *http.Client
 	ledger    *ledger
 	extension extensionFinder
 	claimed   sync.Map // the paths that running requests will write
@@ -68,7 +62,6 @@ type Service struct {
 func New(opts Options) *Service {
 	return &Service{
 		opts:      opts,
-		http:      newHTTPClient(opts.Proxy),
 		ledger:    newLedger(filepath.Join(opts.StateDir, "images", "made")),
 		extension: extensionFinder{ask: opts.ExtensionServer},
 		drawing:   semaphore.NewWeighted(maxDrawing),
@@ -90,5 +83,5 @@ func (s *Service) Describe(ctx context.Context) (Setup, error) {
 	if err != nil {
 		return Setup{Model: s.opts.Model}, err
 	}
-	return Setup{Engine: e.name(), Model: s.opts.Model, KeySource: e.account().source}, nil
+	return Setup{Engine: e.name(), Model: s.opts.Model, KeySource: e.payer().Source}, nil
 }

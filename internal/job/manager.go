@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gemini-bridge/internal/fault"
+	"gemini-bridge/internal/workspace"
 )
 
 const (
@@ -29,6 +30,11 @@ var (
 // Manager runs jobs whose results are of type T. Several may share one folder,
 // also across processes. It is safe for concurrent use.
 type Manager[T any] struct {
+	// Projects decides which jobs of other servers this one sees. Set it before the first use.
+	Projects Projects[T]
+	// Recover, if set, completes the result of a job whose server was killed.
+	Recover func(id string, partial T) T
+
 	store *records[T]
 	busy  sync.WaitGroup
 
@@ -45,8 +51,8 @@ func NewManager[T any](dir string) *Manager[T] {
 }
 
 // Start runs work in the background for at most limit, and returns the job's id.
-// If ended is not nil, it receives the final record.
-func (m *Manager[T]) Start(tool string, limit time.Duration, work Work[T], ended func(Record[T])) (string, error) {
+// folder is its project, or "". If ended is not nil, it receives the final record.
+func (m *Manager[T]) Start(tool, folder string, limit time.Duration, work Work[T], ended func(Record[T])) (string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.closed {
@@ -58,7 +64,7 @@ func (m *Manager[T]) Start(tool string, limit time.Duration, work Work[T], ended
 	ctx, cancel := context.WithCancelCause(context.Background())
 	job := &Job[T]{
 		cancel: cancel, done: make(chan struct{}), save: make(chan struct{}, 1), changed: make(chan struct{}),
-		initial: Record[T]{Version: formatVersion, ID: newID(), Tool: tool, Server: m.store.server, Status: Running, Started: time.Now().UTC()},
+		initial: Record[T]{Version: formatVersion, ID: newID(), Tool: tool, Folder: folder, Server: m.store.server, Status: Running, Started: time.Now().UTC()},
 	}
 	m.active[job.ID()] = job
 	m.busy.Go(func() { m.checkpointLoop(job) })
@@ -172,8 +178,20 @@ func (m *Manager[T]) storeUnsaved() {
 	}
 }
 
-// Get returns a job as it stands, whichever server runs or ran it.
+// Get returns a job as it stands, whichever server runs or ran it. A job of another
+// project is reported as missing.
 func (m *Manager[T]) Get(id string) (Record[T], error) {
+	record, err := m.find(id)
+	if err == nil && m.visibility(record) == hidden {
+		return Record[T]{}, workspace.Unshared(errNoJob(id))
+	}
+	if record.Status == Interrupted && record.Finished.IsZero() && m.Recover != nil {
+		record.Result = m.Recover(id, record.Result)
+	}
+	return record, err
+}
+
+func (m *Manager[T]) find(id string) (Record[T], error) {
 	if job := m.running(id); job != nil {
 		return job.snapshot(), nil
 	}
@@ -186,7 +204,7 @@ func (m *Manager[T]) Get(id string) (Record[T], error) {
 	return m.store.load(id)
 }
 
-// Recent returns up to limit jobs, the newest first.
+// Recent returns up to limit of this server's jobs and its projects', the newest first.
 func (m *Manager[T]) Recent(limit int) []Record[T] {
 	m.mu.Lock()
 	var ids []string
@@ -205,7 +223,7 @@ func (m *Manager[T]) Recent(limit int) []Record[T] {
 		if len(records) == limit {
 			break
 		}
-		if record, err := m.Get(id); err == nil {
+		if record, err := m.find(id); err == nil && m.visibility(record) == listed {
 			records = append(records, record)
 		}
 	}

@@ -28,7 +28,8 @@ type Record[T any] struct {
 	Version  int          `json:"version"`
 	ID       string       `json:"id"`
 	Tool     string       `json:"tool"`
-	Server   string       `json:"server"` // the process that runs it
+	Folder   string       `json:"folder,omitempty"` // its project, if it has one
+	Server   string       `json:"server"`           // the process that runs it
 	Status   Status       `json:"status"`
 	Started  time.Time    `json:"started"`
 	Finished time.Time    `json:"finished,omitzero"`

@@ -3,8 +3,6 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -43,7 +41,7 @@ func (s *server) handler(t Tool) mcp.ToolHandler {
 		result, err := c.runGuarded(ctx, t)
 		switch {
 		case err != nil:
-			c.Audit.Outcome, result = string(fault.From(err).Kind), failureResult(err)
+			c.Audit.Outcome, c.Audit.Reason, result = string(fault.From(err).Kind), refusalReason(err), failureResult(err)
 		case result.IsError:
 			c.Audit.Outcome = cmp.Or(c.Audit.Outcome, string(job.Failed))
 		default:
@@ -58,13 +56,11 @@ func (s *server) handler(t Tool) mcp.ToolHandler {
 // runGuarded runs the tool and turns a panic into an error, so that one bug does
 // not end the other calls.
 func (c *Call) runGuarded(ctx context.Context, t Tool) (result *mcp.CallToolResult, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("a tool panicked", "tool", t.Name, "cause", cause, "stack", string(debug.Stack()))
-			err = fault.New(fault.Crashed, "gemini-bridge hit a bug in %s; its log has the details. Other calls are unaffected", t.Name)
-		}
-	}()
-	return t.handle(ctx, c, c.request.Params.Arguments)
+	err = fault.Guard(t.Name, func() (err error) {
+		result, err = t.handle(ctx, c, c.request.Params.Arguments)
+		return err
+	})
+	return result, err
 }
 
 // Progress tells the client what is going on, if it asked to be told.
@@ -83,8 +79,16 @@ func (c *Call) NoteFailure(err error) *fault.Error {
 		return nil
 	}
 	failure := shortFailure(err)
-	c.Audit.Outcome = cmp.Or(c.Audit.Outcome, string(failure.Kind))
+	c.Audit.Outcome, c.Audit.Reason = cmp.Or(c.Audit.Outcome, string(failure.Kind)), refusalReason(err)
 	return failure
+}
+
+// refusalReason is "" unless err is a refusal.
+func refusalReason(err error) string {
+	if !fault.Is(err, fault.Denied) {
+		return ""
+	}
+	return fault.Reason(err)
 }
 
 // MaxOut returns the most characters that a result without pages may hold.

@@ -34,6 +34,8 @@ const forever time.Duration = math.MaxInt64
 type JobOptions struct {
 	TimeoutS float64 // the tool's timeout_s argument; 0 means [Options.DefaultTimeout]
 	Wait     WaitMode
+	// Folder is the project that the job belongs to, or "". Servers of other projects do not see the job.
+	Folder string
 }
 
 // RunJob starts work as a job. It returns the job when it has ended or when the
@@ -49,7 +51,7 @@ func (c *Call) RunJob(ctx context.Context, opts JobOptions, work job.Work[Outcom
 	}
 	var outlivedCall atomic.Bool
 	entry := c.Audit
-	id, err := c.server.Jobs.Start(c.Audit.Tool, limit, work, func(r Record) {
+	id, err := c.server.Jobs.Start(c.Audit.Tool, opts.Folder, limit, work, func(r Record) {
 		if outlivedCall.Load() {
 			entry.Event, entry.DurationMS = audit.Job, r.Finished.Sub(r.Started).Milliseconds()
 			c.server.Audit.Write(withRecord(entry, r))
@@ -106,7 +108,7 @@ func (c *Call) waitForJob(ctx context.Context, id string, mode WaitMode) (Record
 func withRecord(entry audit.Entry, r Record) audit.Entry {
 	entry.JobID, entry.Outcome = r.ID, string(r.Status)
 	if r.Status == job.Failed {
-		entry.Outcome = string(r.Error.Kind)
+		entry.Outcome, entry.Reason = string(r.Error.Kind), refusalReason(r.Error)
 	}
 	for _, tokens := range r.Result.Models {
 		entry.Tokens += tokens

@@ -7,8 +7,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/gemini"
 )
 
 // Kind is a kind of job result that holds a detail of type T beside the answer,
@@ -25,7 +25,7 @@ type Kind[T any] struct {
 }
 
 // Outcome returns a job result of this kind.
-func (k Kind[T]) Outcome(answer gemini.Answer, detail T) Outcome {
+func (k Kind[T]) Outcome(answer agent.Answer, detail T) Outcome {
 	return Outcome{Answer: answer, details: map[string]any{k.Key: detail}}
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/agent"
 )
 
 // Outcome is a job's result, whole or in part. It is an answer, and may also have
@@ -15,7 +15,7 @@ import (
 // Job records store it as one JSON object, in which the answer's fields are
 // followed by the detail under its kind's key. A change to that form needs a migration.
 type Outcome struct {
-	gemini.Answer
+	agent.Answer
 
 	// details holds the fields that are not the answer's. A value has its kind's
 	// own type if this process made it, and is a [json.RawMessage] if it was read.
@@ -54,7 +54,7 @@ func (o *Outcome) UnmarshalJSON(stored []byte) error {
 
 // isAnswerField reports whether key is the JSON name of one of the answer's fields.
 func isAnswerField(key string) bool {
-	return slices.ContainsFunc(reflect.VisibleFields(reflect.TypeFor[gemini.Answer]()), func(field reflect.StructField) bool {
+	return slices.ContainsFunc(reflect.VisibleFields(reflect.TypeFor[agent.Answer]()), func(field reflect.StructField) bool {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		return name == key
 	})

@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/gemini"
 	"gemini-bridge/internal/job"
 )
 
@@ -19,6 +20,9 @@ const (
 	maxResultBytes = 44_000
 	// maxListBytes limits each list in a result, so that there is always room for text.
 	maxListBytes = 5_000
+	// patchPreviewBytes limits the patches on a page that the caller gets for the
+	// response's sake. They are in its context from then on, whether it needs them or not.
+	patchPreviewBytes = 8_000
 )
 
 // Page says which part of a job's result the client wants.
@@ -30,37 +34,76 @@ type Page struct {
 }
 
 // Page returns the part of the report that is on the given page, with NextOffset
-// set if more follows. Offsets count characters, first through the response and
-// then through the diff. The lists are on the first page only, and may be shortened.
+// set if more follows. Offsets count characters through the response, then the
+// proposal, then the diff. The lists are on the first page only, and may be shortened.
 func (r Report) Page(page Page) (Report, error) {
-	offset, response, diff := page.Offset, r.Response, r.Diff
-	total := utf8.RuneCountInString(response) + utf8.RuneCountInString(diff)
+	offset, response, proposed, diff := page.Offset, r.Response, r.Proposed, r.Diff
+	patchStart := utf8.RuneCountInString(response)
+	total := patchStart + utf8.RuneCountInString(proposed) + utf8.RuneCountInString(diff)
 	if offset < 0 || offset > total {
 		return Report{}, fault.New(fault.Invalid, "offset must be between 0 and %d. Pass the next_offset of the page before", total)
 	}
 	if page.Whole {
 		return r, nil
 	}
-	r.Response, r.Diff = "", ""
+	r.Response, r.Proposed, r.Diff = "", "", ""
 	if offset > 0 {
-		r.Answer = gemini.Answer{SessionID: r.SessionID, Note: r.Note}
+		r.Answer = agent.Answer{SessionID: r.SessionID, Note: r.Note}
 	}
-	r.Denied, r.Skipped, r.Changed = ShortList(r.Denied), ShortList(r.Skipped), ShortList(r.Changed)
-	// Sources get more room. Their addresses are long, and a search has no other lists.
-	if kept := fitting(r.Sources, 3*maxListBytes); kept < len(r.Sources) {
-		r.Note += fmt.Sprintf(" %d more sources are left out.", len(r.Sources)-kept)
-		r.Sources = r.Sources[:kept]
+	r, size := r.withShortLists()
+	const namesAndRemark = 256 // room for the keys of the texts, next_offset, and the remark on a patch that is cut
+	p := pager{skip: offset, characters: pageCharacters, bytes: maxResultBytes - size - namesAndRemark}
+	r.Response = p.take(response)
+	isPreview := offset == 0 || offset < patchStart
+	if isPreview {
+		proposed, diff = preview(proposed, diff)
 	}
-
-	rest, _ := json.Marshal(r)
-	const namesAndOffset = 64 // room for the keys response, diff and next_offset, and the offset itself
-	p := pager{skip: offset, characters: pageCharacters, bytes: maxResultBytes - len(rest) - namesAndOffset}
-	r.Response, r.Diff = p.take(response), p.take(diff)
+	r.Proposed, r.Diff = p.take(proposed), p.take(diff)
 	// A running job has no next page, because it may still rewrite its text.
 	if end := offset + pageCharacters - p.characters; end < total && r.Status != job.Running {
-		r.NextOffset = end
+		if r.NextOffset = end; isPreview && end >= patchStart {
+			r.AddNote("The patch is cut here. Fetching the rest is optional: stat lists the files, and gemini_apply does not need it.")
+		}
 	}
 	return r, nil
+}
+
+// preview returns the start of two patches in a row, up to [patchPreviewBytes]. It ends with a whole line if it can.
+func preview(first, second string) (string, string) {
+	start := func(patch string, limit int) string {
+		if len(patch) <= limit {
+			return patch
+		}
+		if end := strings.LastIndexByte(patch[:limit], '\n'); end >= 0 {
+			return patch[:end+1]
+		}
+		for limit > 0 && !utf8.RuneStart(patch[limit]) {
+			limit--
+		}
+		return patch[:limit]
+	}
+	return start(first, patchPreviewBytes), start(second, max(0, patchPreviewBytes-len(first)))
+}
+
+// withShortLists cuts the lists until they leave a third of a page for text. It also
+// returns the size of the shortened report as JSON.
+func (r Report) withShortLists() (short Report, size int) {
+	for limit := maxListBytes; ; limit /= 2 {
+		short = r
+		for _, list := range []*[]string{&short.Denied, &short.Skipped, &short.Masked, &short.Changed, &short.Conflicts} {
+			*list = shortList(*list, limit)
+		}
+		// These get more room, since their entries are longer.
+		if short.Sources = r.Sources[:fitting(r.Sources, 3*limit)]; len(short.Sources) < len(r.Sources) {
+			short.AddNote("%d more sources are left out.", len(r.Sources)-len(short.Sources))
+		}
+		if short.Stat = r.Stat[:fitting(r.Stat, 2*limit)]; len(short.Stat) < len(r.Stat) {
+			short.AddNote("%d more files are left out of stat.", len(r.Stat)-len(short.Stat))
+		}
+		if encoded, _ := json.Marshal(short); len(encoded) <= maxResultBytes*2/3 || limit == 0 {
+			return short, len(encoded)
+		}
+	}
 }
 
 // pager cuts one page out of several texts in a row.
@@ -103,8 +146,10 @@ func jsonWidth(character rune) int {
 
 // ShortList returns as much of list as a result has room for. If it leaves items
 // out, it adds a last item that says how many.
-func ShortList(list []string) []string {
-	kept := fitting(list, maxListBytes)
+func ShortList(list []string) []string { return shortList(list, maxListBytes) }
+
+func shortList(list []string, limit int) []string {
+	kept := fitting(list, limit)
 	if kept == len(list) {
 		return list
 	}

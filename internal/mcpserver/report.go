@@ -9,15 +9,15 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/gemini"
 	"gemini-bridge/internal/job"
 )
 
 // Report is how a job, or any failure, is shown to the client.
 type Report struct {
 	Status job.Status `json:"status"`
-	gemini.Answer
+	agent.Answer
 	JobID      string       `json:"job_id,omitempty"`
 	NextOffset int          `json:"next_offset,omitempty"`
 	Error      *fault.Error `json:"error,omitempty"`
@@ -71,10 +71,16 @@ func (r Report) Text() string {
 		sections = append(sections, "The answer so far:")
 	}
 	sections = append(sections, r.Response)
+	if r.Proposed != "" {
+		sections = append(sections, "proposed:\n"+r.Proposed)
+	}
 	if r.Diff != "" {
 		sections = append(sections, "diff:\n"+r.Diff)
 	}
 
+	if r.Verify != nil && r.Verify.ExitCode != 0 && r.Verify.Output != "" {
+		sections = append(sections, "The end of what verify printed:\n"+strings.TrimSpace(r.Verify.Output))
+	}
 	add := func(label string, values ...string) {
 		if values = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" }); len(values) == 1 {
 			facts = append(facts, label+": "+values[0])
@@ -90,12 +96,21 @@ func (r Report) Text() string {
 		add("status", string(r.Status))
 	}
 	add("sources", sources...)
-	add("changed", r.Changed...)
+	written, held := r.changes()
+	add("changed", written...)
+	add("not written", held...)
+	add("conflicts", r.Conflicts...)
+	if v := r.Verify; v != nil {
+		add("verify", fmt.Sprintf("%s exited with code %d on attempt %d", v.Command, v.ExitCode, v.Attempts))
+	}
 	add("denied", r.Denied...)
 	add("skipped", r.Skipped...)
+	add("masked", r.Masked...)
 	add("session_id", r.SessionID)
 	add("job_id", r.JobID)
+	add("engine", string(r.Engine))
 	add("tokens", counts(r.Models))
+	add("usage", r.Usage.String())
 	add("tools", counts(r.Tools))
 	add("note", r.Note)
 	if r.NextOffset > 0 {
@@ -103,6 +118,21 @@ func (r Report) Text() string {
 	}
 	sections = append(sections, strings.Join(facts, "\n"))
 	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n\n")
+}
+
+// changes describes each file that was written, and each that is only proposed.
+func (r Report) changes() (written, held []string) {
+	if len(r.Stat) == 0 {
+		return r.Changed, nil // A job has no stat until it ends.
+	}
+	for _, stat := range r.Stat {
+		if stat.Proposed {
+			held = append(held, stat.String())
+		} else {
+			written = append(written, stat.String())
+		}
+	}
+	return written, held
 }
 
 func counts(byName map[string]int) string {

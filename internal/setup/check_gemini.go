@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"gemini-bridge/internal/agent"
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/gemini"
 	"gemini-bridge/internal/imagegen"
 	"gemini-bridge/internal/proc"
-	"gemini-bridge/internal/workspace"
 )
 
 // patience bounds a check that waits for the CLI, which retries a failing API for minutes.
@@ -24,33 +23,45 @@ func withPatience(ctx context.Context) (context.Context, context.CancelFunc) {
 		fault.New(fault.Timeout, "Gemini did not answer in %s. Check the network and any proxy, and try gemini in a terminal", patience))
 }
 
-// CheckGemini starts the CLI and signs in. Only if live does it send a prompt.
-func CheckGemini(ctx context.Context, service *gemini.Service, live bool) []Check {
+// CheckGemini finds the engine and the account. Only if live does it send a prompt.
+func CheckGemini(ctx context.Context, service *agent.Service, live bool) []Check {
 	ctx, cancel := withPatience(ctx)
 	defer cancel()
 	status := service.Status(ctx)
-
-	cli := Check{Name: "Gemini CLI", Verdict: OK, Detail: strings.TrimSpace(status.Version + " at " + status.Path)}
-	signIn := Check{Name: "Sign-in", Verdict: OK, Detail: status.SignIn}
+	chosen := Check{Name: "Engine", Verdict: OK, Detail: fmt.Sprintf("%s, because %s", status.Engine, status.EngineReason)}
+	cli := Check{Name: "Gemini CLI", Verdict: OK, Detail: strings.TrimSpace(status.CLIVersion + " at " + status.CLIPath)}
+	signIn := Check{Name: "Sign-in", Verdict: OK, Detail: strings.TrimSuffix(status.SignIn+", from "+status.Account, ", from ")}
 	switch {
 	case status.Error == nil && live:
-		return slices.Concat([]Check{cli}, checkNode(status), []Check{signIn, checkPrompt(ctx, service)})
 	case status.Error == nil:
 		signIn.Detail += " (to try it with a prompt: " + Name + " doctor --live)"
 	case status.Error.Kind == fault.Auth:
 		signIn.Verdict, signIn.Detail, signIn.Fix = Fail, "not signed in", status.Error.Message
+	case status.Engine == engine.CLI:
+		cli.Verdict, cli.Detail, cli.Fix = Fail, strings.TrimSpace(status.CLIPath+" does not start"), status.Error.Message
+		signIn.Verdict, signIn.Detail = Off, "not checked"
 	default:
-		cli.Verdict, cli.Detail, cli.Fix = Fail, "does not start", status.Error.Message
-		if status.Path != "" {
-			cli.Detail = status.Path + " " + cli.Detail
-		}
+		chosen.Verdict, chosen.Detail, chosen.Fix = Fail, "none can be used", status.Error.Message
 		signIn.Verdict, signIn.Detail = Off, "not checked"
 	}
-	return slices.Concat([]Check{cli}, checkNode(status), []Check{signIn})
+	checks := []Check{chosen}
+	if status.Engine == engine.CLI {
+		checks = slices.Concat(checks, []Check{cli}, checkNode(status))
+	}
+	for _, warning := range status.Warnings {
+		checks = append(checks, Check{"Gemini set-up", Warn, warning.Problem, warning.Fix})
+	}
+	if checks = append(checks, signIn); status.Error == nil {
+		checks = append(checks, Check{Name: "Model", Verdict: OK, Detail: status.DefaultModel})
+	}
+	if status.Error == nil && live {
+		checks = append(checks, checkLive(ctx, service))
+	}
+	return checks
 }
 
 // checkNode has nothing to say without a Node: if the CLI needs one, its own check fails.
-func checkNode(status gemini.Status) []Check {
+func checkNode(status agent.Status) []Check {
 	const oldest = "20"
 	if status.NodePath == "" {
 		return nil
@@ -61,27 +72,6 @@ func checkNode(status gemini.Status) []Check {
 	}
 	return []Check{check}
 }
-
-func checkPrompt(ctx context.Context, service *gemini.Service) Check {
-	var answer gemini.Answer
-	started := time.Now()
-	run, err := service.Prepare(ctx, gemini.Request{Prompt: "Reply with the one word: ready", Access: workspace.Read})
-	if err == nil {
-		answer, err = run.Do(ctx, unobserved{})
-	}
-	if err != nil {
-		return Check{Name: "Live prompt", Verdict: Fail, Detail: "failed: " + string(fault.From(err).Kind), Fix: err.Error()}
-	}
-	models := strings.Join(slices.Sorted(maps.Keys(answer.Models)), ", ")
-	return Check{Name: "Live prompt", Verdict: OK, Detail: fmt.Sprintf("%s answered in %.1f s", cmp.Or(models, "Gemini"), time.Since(started).Seconds())}
-}
-
-// unobserved is a [gemini.Observer] for a run whose progress nobody watches.
-type unobserved struct{}
-
-func (unobserved) Doing(string)                 {}
-func (unobserved) Started(func() gemini.Answer) {}
-func (unobserved) Decided(string, string, bool) {}
 
 // CheckImages finds the engine and the key, and makes no image.
 func CheckImages(ctx context.Context, service *imagegen.Service) Check {

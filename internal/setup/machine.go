@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/geminiconfig"
 	"gemini-bridge/internal/proc"
 )
 
@@ -36,7 +36,7 @@ func (m Machine) KeyAdvice() string {
 		if m.Env[name] == "" {
 			continue
 		}
-		if saved, _ := gemini.UserEnv(m.Home, nil); saved[name] != "" {
+		if saved, _ := geminiconfig.Variables(m.Home, nil); saved[name] != "" {
 			return ""
 		}
 		return name + " is set only in this shell, where a desktop app may not see it. Add the line " + name + "=<your key> to ~/.gemini/.env"

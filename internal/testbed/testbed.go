@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/proc"
 )
@@ -33,7 +35,7 @@ type Bed struct {
 	API     *fakeapi.Server
 }
 
-// New makes a Bed in a new temporary folder. The caller must close it.
+// New makes a Bed that has Gemini CLI installed. The caller must close it.
 func New() (*Bed, error) {
 	gemini, err := Tool("gemini", "gemini")
 	if err != nil {
@@ -43,6 +45,15 @@ func New() (*Bed, error) {
 	if err != nil {
 		return nil, err
 	}
+	b, err := NewWithoutCLI()
+	if err == nil {
+		b.Env = b.Env.WithPath(append([]string{filepath.Dir(gemini), filepath.Dir(node)}, b.Env.Path()...))
+	}
+	return b, err
+}
+
+// NewWithoutCLI makes a Bed that has only a key, in a new temporary folder. The caller must close it.
+func NewWithoutCLI() (*Bed, error) {
 	dir, err := os.MkdirTemp("", "testbed-")
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
@@ -54,10 +65,17 @@ func New() (*Bed, error) {
 	b.Env = proc.Env{
 		"HOME": b.Home, "TMPDIR": b.Temp, "LANG": "C.UTF-8",
 		"GEMINI_API_KEY": Key, "GOOGLE_GEMINI_BASE_URL": b.API.URL,
-		"GORACE": "atexit_sleep_ms=0 halt_on_error=1",
-	}.WithPath([]string{filepath.Dir(gemini), filepath.Dir(node), "/usr/bin", "/bin"})
+		"GCE_METADATA_HOST": strings.TrimPrefix(b.API.URL, "http://"), // Google's libraries ask there when they find no credentials.
+		"GORACE":            "atexit_sleep_ms=0 halt_on_error=1",
+	}.WithPath([]string{"/usr/bin", "/bin"})
 	return b, errors.Join(os.Mkdir(b.Project, 0o700), os.Mkdir(b.Temp, 0o700), WriteFile(filepath.Join(b.Home, ".gemini", "settings.json"), Settings))
 }
+
+// Engines are the engines that a Bed can use.
+var Engines = []engine.Name{engine.API, engine.CLI}
+
+// UseEngine sets --engine for each bridge that is started from now on.
+func (b *Bed) UseEngine(name engine.Name) { b.Env["GEMINI_BRIDGE_ENGINE"] = string(name) }
 
 // Close stops the API and removes the folder.
 func (b *Bed) Close() error {

@@ -21,12 +21,18 @@ func Main(m *testing.M, prepare func(dir string) error) {
 	m.Run()
 }
 
-// For returns a Bed that is closed when the test ends.
+// For returns a Bed that is closed when the test ends. The test fails if the
+// stand-in has refused a request that Google would refuse as malformed.
 func For(t *testing.T) *Bed {
 	t.Helper()
 	b, err := New()
 	Must(t, err)
-	t.Cleanup(func() { _ = b.Close() })
+	t.Cleanup(func() {
+		_ = b.Close()
+		for _, reason := range b.API.Rejected() {
+			t.Errorf("the API refused a request: %v", reason)
+		}
+	})
 	return b
 }
 

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"context"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/engine/geminicli/admin"
 	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/workspace"
 )
 
-var scopes = []string{string(gemini.UserSettings), string(gemini.ProjectSettings)}
+var scopes = []string{string(admin.UserSettings), string(admin.ProjectSettings)}
 
 type listServersArguments struct {
-	Scope gemini.SettingsScope `json:"scope,omitempty" jsonschema:"Only the servers in those settings. Default: all, with those of extensions."`
+	Scope admin.SettingsScope `json:"scope,omitempty" jsonschema:"Only the servers in those settings. Default: all, with those of extensions."`
 	commonArguments
 }
 
@@ -36,13 +36,13 @@ func listServersTool(service Service, maxAccess workspace.Access) mcpserver.Tool
 }
 
 type removeServerArguments struct {
-	Name  string               `json:"name" jsonschema:"The server's name."`
-	Scope gemini.SettingsScope `json:"scope,omitempty" jsonschema:"Whose settings to change. Default: project, which must be a folder that the user trusts in Gemini."`
+	Name  string              `json:"name" jsonschema:"The server's name."`
+	Scope admin.SettingsScope `json:"scope,omitempty" jsonschema:"Whose settings to change. Default: project, which must be a folder that the user trusts in Gemini."`
 	commonArguments
 }
 
-func (a removeServerArguments) scope() gemini.SettingsScope {
-	return cmp.Or(a.Scope, gemini.ProjectSettings)
+func (a removeServerArguments) scope() admin.SettingsScope {
+	return cmp.Or(a.Scope, admin.ProjectSettings)
 }
 
 func removeServerTool(service Service) mcpserver.Tool {
@@ -68,8 +68,8 @@ type addServerArguments struct {
 	ExcludeTools []string          `json:"exclude_tools,omitempty" jsonschema:"Use none of these."`
 }
 
-func (a addServerArguments) server() gemini.Server {
-	server := gemini.Server{
+func (a addServerArguments) server() admin.Server {
+	server := admin.Server{
 		Args: a.Args, Env: a.EnvVars, Headers: a.Headers, TimeoutMS: a.TimeoutMS, Trust: a.Trust,
 		Description: a.Description, IncludeTools: a.IncludeTools, ExcludeTools: a.ExcludeTools,
 	}

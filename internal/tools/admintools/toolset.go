@@ -5,7 +5,7 @@ package admintools
 import (
 	"context"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/engine/geminicli/admin"
 	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/workspace"
 )
@@ -14,9 +14,9 @@ import (
 type Service interface {
 	Version(ctx context.Context) (string, error)
 	DescribeExtensions(ctx context.Context) (string, error)
-	DescribeServers(ctx context.Context, scope gemini.SettingsScope) (string, error)
-	AddServer(ctx context.Context, scope gemini.SettingsScope, name string, server gemini.Server) (string, error)
-	RemoveServer(ctx context.Context, scope gemini.SettingsScope, name string) (string, error)
+	DescribeServers(ctx context.Context, scope admin.SettingsScope) (string, error)
+	AddServer(ctx context.Context, scope admin.SettingsScope, name string, server admin.Server) (string, error)
+	RemoveServer(ctx context.Context, scope admin.SettingsScope, name string) (string, error)
 }
 
 // New returns the toolset.

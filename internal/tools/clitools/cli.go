@@ -9,17 +9,20 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/gemini"
 	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/tools/compat"
 	"gemini-bridge/internal/tools/runner"
 	"gemini-bridge/internal/workspace"
 )
 
+// Name is the toolset's name in the settings.
+const Name = "cli"
+
 // New returns the toolset. Its tool always runs with maxAccess.
 func New(runs *runner.Runner, maxAccess workspace.Access) mcpserver.Toolset {
-	return mcpserver.Toolset{Name: "cli", Tools: []mcpserver.Tool{cliTool(runs, maxAccess)}}
+	return mcpserver.Toolset{Name: Name, Tools: []mcpserver.Tool{cliTool(runs, maxAccess)}}
 }
 
 type cliArguments struct {
@@ -53,13 +56,13 @@ func cliTool(runs *runner.Runner, maxAccess workspace.Access) mcpserver.Tool {
 			Text: "To run Gemini with all the access that the user allows: cli.",
 		}},
 	}), func(ctx context.Context, c *mcpserver.Call, args cliArguments) (*mcp.CallToolResult, error) {
-		request := gemini.Request{Prompt: args.Prompt, Dir: args.Cwd, Model: args.Model, SessionID: args.SessionID, Access: maxAccess}
+		request := agent.Request{Prompt: args.Prompt, Dir: args.Cwd, Model: args.Model, SessionID: args.SessionID, Access: maxAccess, AsCLI: true}
 		answer, err := runs.Await(ctx, c, request, 0)
 		return cliResult(c, answer, err), nil
 	})
 }
 
-func cliResult(c *mcpserver.Call, answer gemini.Answer, err error) *mcp.CallToolResult {
+func cliResult(c *mcpserver.Call, answer agent.Answer, err error) *mcp.CallToolResult {
 	report := cliReport{
 		Response: mcpserver.Clip(answer.Response, c.MaxOut()), Denied: mcpserver.ShortList(answer.Denied), Error: c.NoteFailure(err),
 		Models: map[string]int{}, Tools: map[string]int{}, // These must never be null.
@@ -72,7 +75,7 @@ func cliResult(c *mcpserver.Call, answer gemini.Answer, err error) *mcp.CallTool
 
 	result := mcpserver.TextResult(report.Response)
 	if err != nil {
-		result = mcpserver.TextResult(mcpserver.Report{Error: report.Error, Answer: gemini.Answer{Response: report.Response}}.Text())
+		result = mcpserver.TextResult(mcpserver.Report{Error: report.Error, Answer: agent.Answer{Response: report.Response}}.Text())
 	}
 	// The answer may claim work that was refused, and some clients show only the text.
 	// So the refusals go in the text too.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/job"
 	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/tools/runner"
@@ -24,6 +24,8 @@ type Prompt struct {
 
 	Options  RunOptions
 	Approval ApprovalOptions
+	// AsCLI is for a tool whose callers expect Gemini CLI itself; see [agent.Request].
+	AsCLI bool
 }
 
 // Run sends the prompt, waits for the answer and returns an [ExitResult]. The
@@ -34,14 +36,14 @@ func (p Prompt) Run(ctx context.Context, c *mcpserver.Call, runs *runner.Runner)
 		return ExitResult(c, "", "", err)
 	}
 	answer, err := runs.Await(ctx, c, p.request(extra), p.Options.TimeoutS)
-	stdout := mcpserver.Report{Status: job.Done, Answer: gemini.Answer{Response: answer.Response, Sources: answer.Sources}}
+	stdout := mcpserver.Report{Status: job.Done, Answer: agent.Answer{Response: answer.Response, Sources: answer.Sources}}
 	return ExitResult(c, stdout.Text(), p.stderr(answer, extra), err)
 }
 
-func (p Prompt) request(extra extraArgs) gemini.Request {
-	req := gemini.Request{
+func (p Prompt) request(extra extraArgs) agent.Request {
+	req := agent.Request{
 		Prompt: p.Text, Attachments: p.Attachments, SearchOnly: p.SearchOnly,
-		Model: extra.model, Proxy: extra.proxy, Access: workspace.Read,
+		Model: extra.model, Proxy: extra.proxy, Access: workspace.Read, AsCLI: p.AsCLI,
 	}
 	if !p.SearchOnly {
 		req.Access, req.IncludeDirs = p.Approval.access(), slices.Concat(p.Options.IncludeDirs, extra.includeDirs)
@@ -49,13 +51,13 @@ func (p Prompt) request(extra extraArgs) gemini.Request {
 	return req
 }
 
-func (p Prompt) stderr(answer gemini.Answer, extra extraArgs) string {
-	facts := gemini.Answer{
+func (p Prompt) stderr(answer agent.Answer, extra extraArgs) string {
+	facts := agent.Answer{
 		Changed: mcpserver.ShortList(answer.Changed), Denied: mcpserver.ShortList(answer.Denied),
-		Skipped: mcpserver.ShortList(answer.Skipped), Note: answer.Note,
+		Skipped: mcpserver.ShortList(answer.Skipped), Masked: mcpserver.ShortList(answer.Masked), Note: answer.Note,
 	}
 	if extra.debug {
-		facts.SessionID, facts.Models, facts.Tools = answer.SessionID, answer.Models, answer.Tools
+		facts.SessionID, facts.Engine, facts.Models, facts.Tools = answer.SessionID, answer.Engine, answer.Models, answer.Tools
 	}
 	if p.Approval.Checkpointing || extra.checkpointing {
 		facts.Note = strings.TrimSpace(facts.Note + " Gemini CLI no longer has a checkpointing option, so none was asked for.")

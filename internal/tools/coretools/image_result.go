@@ -6,7 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/imagegen"
 	"gemini-bridge/internal/job"
 	"gemini-bridge/internal/mcpserver"
@@ -16,7 +16,7 @@ import (
 var imageKind = mcpserver.Kind[imagegen.Batch]{Key: "images", Render: renderImages}
 
 func imageOutcome(batch imagegen.Batch) mcpserver.Outcome {
-	var answer gemini.Answer
+	var answer agent.Answer
 	if batch.Tokens > 0 {
 		answer.Models = map[string]int{batch.Model: batch.Tokens}
 	}

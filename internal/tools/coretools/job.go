@@ -21,7 +21,7 @@ func jobTool(jobs *job.Manager[mcpserver.Outcome]) mcpserver.Tool {
 		Description: "Wait for a running job, read the next page of a long result, or list recent jobs.",
 		Advice: []mcpserver.Advice{
 			{Text: `If status is "running", the work goes on: call gemini_job with job_id until it ends. Do not repeat the request. gemini_cancel stops it.`},
-			{Text: "If there is a next_offset, call gemini_job with job_id and that offset for the rest."},
+			{Text: "If there is a next_offset, call gemini_job with job_id and that offset for the rest. For a patch, that is optional."},
 		},
 	}, func(ctx context.Context, c *mcpserver.Call, args jobArguments) (*mcp.CallToolResult, error) {
 		if args.JobID == "" {

@@ -5,26 +5,28 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/agent"
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/tools/runner"
 	"gemini-bridge/internal/workspace"
 )
 
 type promptArguments struct {
-	Prompt      string   `json:"prompt" jsonschema:"What to ask. Gemini sees nothing of your conversation."`
-	Cwd         string   `json:"cwd,omitempty" jsonschema:"Folder to work in. Default: the first shared folder."`
-	Model       string   `json:"model,omitempty" jsonschema:"auto, pro, flash, flash-lite or a full name."`
-	SessionID   string   `json:"session_id,omitempty" jsonschema:"Continues that conversation."`
-	Attachments []string `json:"attachments,omitempty" jsonschema:"Files, folders or globs to send along: text, images, PDFs."`
-	IncludeDirs []string `json:"include_dirs,omitempty" jsonschema:"More folders that Gemini may use."`
-	TimeoutS    float64  `json:"timeout_s,omitempty" jsonschema:"Time limit in seconds."`
-	Background  bool     `json:"background,omitempty" jsonschema:"Return a job_id at once."`
+	Prompt      string        `json:"prompt" jsonschema:"What to ask. Gemini sees nothing of your conversation."`
+	Cwd         string        `json:"cwd,omitempty" jsonschema:"Folder to work in. Default: the first shared folder."`
+	Model       string        `json:"model,omitempty" jsonschema:"flash (default), pro, flash-lite or a full name."`
+	Effort      engine.Effort `json:"effort,omitempty" jsonschema:"How hard Gemini thinks. Lower is faster and cheaper."`
+	SessionID   string        `json:"session_id,omitempty" jsonschema:"Continues that conversation."`
+	Attachments []string      `json:"attachments,omitempty" jsonschema:"Files, folders or globs to send along: text, images, PDFs."`
+	IncludeDirs []string      `json:"include_dirs,omitempty" jsonschema:"More folders that Gemini may use."`
+	TimeoutS    float64       `json:"timeout_s,omitempty" jsonschema:"Time limit in seconds."`
+	Background  bool          `json:"background,omitempty" jsonschema:"Return a job_id at once."`
 }
 
-func (a promptArguments) request(access workspace.Access) gemini.Request {
-	return gemini.Request{
-		Prompt: a.Prompt, Model: a.Model, SessionID: a.SessionID, Access: access,
+func (a promptArguments) request(access workspace.Access) agent.Request {
+	return agent.Request{
+		Prompt: a.Prompt, Model: a.Model, Effort: a.Effort, SessionID: a.SessionID, Access: access,
 		Dir: a.Cwd, IncludeDirs: a.IncludeDirs, Attachments: a.Attachments,
 	}
 }
@@ -51,7 +53,7 @@ func promptTool(runs *runner.Runner) mcpserver.Tool {
 		}},
 	}, func(ctx context.Context, c *mcpserver.Call, args promptArguments) (*mcp.CallToolResult, error) {
 		return runs.Ask(ctx, c, args.request(workspace.Read), args.jobOptions())
-	})
+	}).Choose("effort", engine.Efforts...)
 	return explainURLs(t, runs)
 }
 

@@ -5,14 +5,14 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/tools/runner"
 )
 
 type searchArguments struct {
 	Query    string  `json:"query" jsonschema:"What to find out."`
-	Model    string  `json:"model,omitempty" jsonschema:"auto, pro, flash, flash-lite or a full name."`
+	Model    string  `json:"model,omitempty" jsonschema:"flash (default), pro, flash-lite or a full name."`
 	TimeoutS float64 `json:"timeout_s,omitempty" jsonschema:"Time limit in seconds."`
 }
 
@@ -25,7 +25,7 @@ func searchTool(runs *runner.Runner) mcpserver.Tool {
 			Text: "For current facts from the web: gemini_search.",
 		}},
 	}, func(ctx context.Context, c *mcpserver.Call, args searchArguments) (*mcp.CallToolResult, error) {
-		req := gemini.Request{Prompt: args.Query, Model: args.Model, SearchOnly: true}
+		req := agent.Request{Prompt: args.Query, Model: args.Model, SearchOnly: true}
 		return runs.Ask(ctx, c, req, mcpserver.JobOptions{TimeoutS: args.TimeoutS})
 	})
 }

@@ -3,6 +3,7 @@
 package coretools
 
 import (
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/imagegen"
 	"gemini-bridge/internal/job"
 	"gemini-bridge/internal/mcpserver"
@@ -23,7 +24,7 @@ type Options struct {
 	Images    *imagegen.Service
 	Jobs      *job.Manager[mcpserver.Outcome]
 	Workspace *workspace.Workspace
-	Status    StatusFunc
+	Agent     *agent.Service
 }
 
 // New returns the toolset.
@@ -33,6 +34,7 @@ func New(opts Options) mcpserver.Toolset {
 		Tools: []mcpserver.Tool{
 			promptTool(opts.Runner),
 			taskTool(opts.Runner, opts.MaxAccess),
+			applyTool(opts.Agent),
 			searchTool(opts.Runner),
 			imageTool(opts.Images),
 			jobTool(opts.Jobs),

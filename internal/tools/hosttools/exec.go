@@ -29,6 +29,7 @@ func execTool(host *hostcmd.Service, rules []hostcmd.Rule) mcpserver.Tool {
 			Text: "To run a command that the user has allowed: shell_exec.",
 		}},
 	}, func(ctx context.Context, c *mcpserver.Call, args execArguments) (*mcp.CallToolResult, error) {
+		c.Audit.Program = hostcmd.ProgramOf(args.Command)
 		limit, err := mcpserver.TimeLimit(args.TimeoutS, 0)
 		if err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package hosttools
 
 import (
+	"cmp"
 	"fmt"
 	"unicode/utf8"
 
@@ -23,7 +24,7 @@ type commandReport struct {
 // reportCommand cuts the output of a command to fit in a result. A command that
 // ran out of time still gets a report. Any other error is returned.
 func reportCommand(c *mcpserver.Call, r hostcmd.Result, err error) (commandReport, error) {
-	c.Audit.Folder = r.Dir
+	c.Audit.Folder, c.Audit.Program = r.Dir, cmp.Or(r.Program, c.Audit.Program)
 	if fault.Is(err, fault.Timeout) {
 		c.Audit.Outcome = string(fault.Timeout)
 	} else if err != nil {

@@ -4,9 +4,10 @@ import (
 	"context"
 	"time"
 
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/gemini"
 	"gemini-bridge/internal/mcpserver"
+	"gemini-bridge/internal/prompt"
 	"gemini-bridge/internal/web"
 )
 
@@ -17,7 +18,7 @@ const attachmentFetchTime = 30 * time.Second
 func (r *Runner) FetchesURLs() bool { return r.fetcher != nil }
 
 // fetchAttachments turns the attachments that are web addresses into documents.
-func (r *Runner) fetchAttachments(ctx context.Context, c *mcpserver.Call, req gemini.Request) (gemini.Request, error) {
+func (r *Runner) fetchAttachments(ctx context.Context, c *mcpserver.Call, req agent.Request) (agent.Request, error) {
 	var files, addresses []string
 	for _, name := range req.Attachments {
 		if web.IsURL(name) {
@@ -36,7 +37,7 @@ func (r *Runner) fetchAttachments(ctx context.Context, c *mcpserver.Call, req ge
 	pages, err := r.fetcher.GetAll(ctx, addresses, attachmentFetchTime)
 	req.Attachments = files
 	for _, page := range pages {
-		req.Documents = append(req.Documents, gemini.Document{Name: page.URL, Content: page.Content})
+		req.Documents = append(req.Documents, prompt.Document{Name: page.URL, Content: page.Content})
 	}
 	return req, err
 }

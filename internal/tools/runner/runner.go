@@ -7,29 +7,30 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/audit"
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/gemini"
 	"gemini-bridge/internal/job"
 	"gemini-bridge/internal/mcpserver"
+	"gemini-bridge/internal/toolbox"
 	"gemini-bridge/internal/web"
 )
 
 // Runner runs requests to Gemini as jobs. It is safe for concurrent use.
 type Runner struct {
-	service *gemini.Service
+	service *agent.Service
 	fetcher *web.Fetcher
 	log     *audit.Log
 }
 
-// New returns a Runner that records each of the model's tool calls in log.
+// New returns a Runner that records in log each of the model's tool calls, and the files that it is sent.
 // If fetcher is nil, it refuses attachments that are web addresses.
-func New(service *gemini.Service, fetcher *web.Fetcher, log *audit.Log) *Runner {
+func New(service *agent.Service, fetcher *web.Fetcher, log *audit.Log) *Runner {
 	return &Runner{service: service, fetcher: fetcher, log: log}
 }
 
 // Ask starts a run, waits as opts say, and returns the first page of its report.
-func (r *Runner) Ask(ctx context.Context, c *mcpserver.Call, req gemini.Request, opts mcpserver.JobOptions) (*mcp.CallToolResult, error) {
+func (r *Runner) Ask(ctx context.Context, c *mcpserver.Call, req agent.Request, opts mcpserver.JobOptions) (*mcp.CallToolResult, error) {
 	record, err := r.run(ctx, c, req, opts)
 	if err != nil {
 		return nil, err
@@ -39,7 +40,7 @@ func (r *Runner) Ask(ctx context.Context, c *mcpserver.Call, req gemini.Request,
 
 // Await starts a run and waits until it ends, however long that takes. With an
 // error, it still returns the answer so far.
-func (r *Runner) Await(ctx context.Context, c *mcpserver.Call, req gemini.Request, timeoutS float64) (gemini.Answer, error) {
+func (r *Runner) Await(ctx context.Context, c *mcpserver.Call, req agent.Request, timeoutS float64) (agent.Answer, error) {
 	record, err := r.run(ctx, c, req, mcpserver.JobOptions{TimeoutS: timeoutS, Wait: mcpserver.WaitUntilDone})
 	switch {
 	case err != nil:
@@ -52,7 +53,7 @@ func (r *Runner) Await(ctx context.Context, c *mcpserver.Call, req gemini.Reques
 }
 
 // run checks the request before it starts a job, so that a wrong request fails at once.
-func (r *Runner) run(ctx context.Context, c *mcpserver.Call, req gemini.Request, opts mcpserver.JobOptions) (mcpserver.Record, error) {
+func (r *Runner) run(ctx context.Context, c *mcpserver.Call, req agent.Request, opts mcpserver.JobOptions) (mcpserver.Record, error) {
 	c.Audit.Access = string(req.Access)
 	req, err := r.fetchAttachments(ctx, c, req)
 	if err != nil {
@@ -62,7 +63,7 @@ func (r *Runner) run(ctx context.Context, c *mcpserver.Call, req gemini.Request,
 	if err != nil {
 		return mcpserver.Record{}, err
 	}
-	c.Audit.Folder = run.Dir()
+	c.Audit.Folder, opts.Folder = run.Dir(), run.Dir()
 	entry := c.Audit
 	return c.RunJob(ctx, opts, func(ctx context.Context, j *mcpserver.Job) (mcpserver.Outcome, error) {
 		answer, err := run.Do(ctx, observer{j, r.log, entry})
@@ -70,22 +71,29 @@ func (r *Runner) run(ctx context.Context, c *mcpserver.Call, req gemini.Request,
 	})
 }
 
-// observer is a [gemini.Observer] that reports to a job and to the audit log.
+// observer is an [agent.Observer] that reports to a job and to the audit log.
 type observer struct {
 	*mcpserver.Job
 	log   *audit.Log
 	entry audit.Entry // of the call that started the job
 }
 
-func (o observer) Started(soFar func() gemini.Answer) {
+func (o observer) Started(soFar func() agent.Answer) {
 	o.Partial(func() mcpserver.Outcome { return mcpserver.Outcome{Answer: soFar()} })
 }
 
-func (o observer) Decided(tool, path string, allowed bool) {
+func (o observer) Decided(decision toolbox.Decision) {
 	entry := o.entry
-	entry.Event, entry.JobID, entry.Tool, entry.Path, entry.Outcome = audit.Gate, o.ID(), tool, path, "denied"
-	if allowed {
-		entry.Outcome = "allowed"
+	entry.Event, entry.JobID, entry.Outcome = audit.Gate, o.ID(), "allowed"
+	entry.Tool, entry.Path, entry.Program = decision.Tool, decision.Path, decision.Program
+	if decision.Refusal != nil {
+		entry.Outcome, entry.Reason = "denied", decision.Refusal.Error()
 	}
+	o.log.Write(entry)
+}
+
+func (o observer) Sent(paths []string) {
+	entry := o.entry
+	entry.Event, entry.JobID, entry.Files, entry.Outcome = audit.Sent, o.ID(), paths, "allowed"
 	o.log.Write(entry)
 }

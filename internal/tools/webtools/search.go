@@ -6,7 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gemini-bridge/internal/gemini"
+	"gemini-bridge/internal/agent"
 	"gemini-bridge/internal/mcpserver"
 	"gemini-bridge/internal/tools/compat"
 	"gemini-bridge/internal/tools/runner"
@@ -46,7 +46,7 @@ func googleSearchTool(name string, runs *runner.Runner) mcpserver.Tool {
 		Description: "Search Google through Gemini, and wait for an answer and the pages behind it. " +
 			"Returns JSON: {ok, mode, answer, results: [{title, link, snippet}]}, or {ok, mode, error}. Snippets are empty.",
 	}, func(ctx context.Context, c *mcpserver.Call, args googleSearchArguments) (*mcp.CallToolResult, error) {
-		answer, err := runs.Await(ctx, c, gemini.Request{Prompt: args.Query, Model: args.Model, SearchOnly: true}, args.TimeoutS)
+		answer, err := runs.Await(ctx, c, agent.Request{Prompt: args.Query, Model: args.Model, SearchOnly: true}, args.TimeoutS)
 		if failure := c.NoteFailure(err); failure != nil {
 			return compat.ShapedResult(googleSearchReport{Mode: searchMode, Error: failure.Message}, failure)
 		}

@@ -21,7 +21,7 @@ func promptTool(runs *runner.Runner) mcpserver.Tool {
 			Text: "To ask, or to have more read than fits in your context: gemini_prompt. It cannot change anything.",
 		}},
 	}, func(ctx context.Context, c *mcpserver.Call, args compat.PromptArguments) (*mcp.CallToolResult, error) {
-		return compat.Prompt{Text: args.Prompt, Options: args.RunOptions}.Run(ctx, c, runs)
+		return compat.Prompt{Text: args.Prompt, Options: args.RunOptions, AsCLI: true}.Run(ctx, c, runs)
 	})
 }
 
@@ -32,7 +32,7 @@ type promptPlusArguments struct {
 }
 
 func (a promptPlusArguments) prompt() compat.Prompt {
-	return compat.Prompt{Text: a.Prompt, Attachments: withoutAtSigns(a.Attachments), Options: a.RunOptions, Approval: a.ApprovalOptions}
+	return compat.Prompt{Text: a.Prompt, Attachments: withoutAtSigns(a.Attachments), Options: a.RunOptions, Approval: a.ApprovalOptions, AsCLI: true}
 }
 
 func promptPlusTool(runs *runner.Runner, maxAccess workspace.Access) mcpserver.Tool {

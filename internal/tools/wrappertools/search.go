@@ -25,7 +25,7 @@ func searchTool(runs *runner.Runner) mcpserver.Tool {
 			Text: "For current facts from the web: gemini_search.",
 		}},
 	}, func(ctx context.Context, c *mcpserver.Call, args searchArguments) (*mcp.CallToolResult, error) {
-		return compat.Prompt{Text: args.Query, SearchOnly: true, Options: args.RunOptions, Approval: args.ApprovalOptions}.Run(ctx, c, runs)
+		return compat.Prompt{Text: args.Query, SearchOnly: true, Options: args.RunOptions, Approval: args.ApprovalOptions, AsCLI: true}.Run(ctx, c, runs)
 	})
 	return compat.ChooseApprovalMode(t)
 }

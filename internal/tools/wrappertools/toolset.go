@@ -11,9 +11,12 @@ import (
 	"gemini-bridge/internal/workspace"
 )
 
+// Name is the toolset's name in the settings.
+const Name = "wrappers"
+
 // New returns the toolset.
 func New(runs *runner.Runner, maxAccess workspace.Access) mcpserver.Toolset {
-	return mcpserver.Toolset{Name: "wrappers", Tools: []mcpserver.Tool{
+	return mcpserver.Toolset{Name: Name, Tools: []mcpserver.Tool{
 		promptTool(runs),
 		promptPlusTool(runs, maxAccess),
 		memoryPromptTool(runs, maxAccess),
