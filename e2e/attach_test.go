@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/fault"
 )
@@ -17,9 +18,9 @@ const (
 )
 
 func TestFolderIsAttachedInOneRequest(t *testing.T) {
-	for _, inRepository := range []bool{false, true} {
-		t.Run(map[bool]string{false: "plain", true: "repository"}[inRepository], func(t *testing.T) {
-			b := newBed(t)
+	for name, inRepository := range map[engine.Name]bool{engine.API: false, engine.CLI: true} {
+		t.Run(string(name), func(t *testing.T) {
+			b := newBedOn(t, name)
 			b.write(".gitignore", "\uFEFF*.log\r\n# built\r\n/src/build/\r\n")
 			b.write("src/.geminiignore", "generated.go\n")
 			if inRepository {
@@ -50,15 +51,7 @@ func TestFolderIsAttachedInOneRequest(t *testing.T) {
 			contains(t, b.sentToModel(), "WIDE-T", "EXAMPLE-VALUES", "src/main.go")
 			lacks(t, b.sentToModel(), secret)
 
-			var blobs []fakeapi.Blob
-			for _, content := range b.lastRequest().Contents {
-				for _, part := range content.Parts {
-					if part.InlineData != nil {
-						blobs = append(blobs, *part.InlineData)
-					}
-				}
-			}
-			equal(t, blobs, []fakeapi.Blob{{MIMEType: "image/png", Data: []byte(tinyPNG)}, {MIMEType: "application/pdf", Data: []byte(tinyPDF)}})
+			equal(t, b.lastRequest().Blobs(), []fakeapi.Blob{{MIMEType: "image/png", Data: []byte(tinyPNG)}, {MIMEType: "application/pdf", Data: []byte(tinyPDF)}})
 		})
 	}
 }
@@ -112,33 +105,9 @@ func TestNamedAttachmentsThatCannotBeSent(t *testing.T) {
 }
 
 func TestAttachmentsPastTheContextWindow(t *testing.T) {
-	b := newBed(t)
-	// Under the bridge's own limit, but not under the model's with this much history.
+	b := newBedOn(t, engine.CLI)
+	// Under the bridge's own limit, but not under this model's.
 	b.write("book.txt", strings.Repeat("lorem ipsum ", 330_000))
 	b.API.Script(fakeapi.Say("read"))
 	b.start().fails("gemini_prompt", args{"prompt": "x", "model": "gemma-4-31b-it", "attachments": "book.txt"}, fault.TooLarge, "context window", "book.txt")
-}
-
-func TestGeminiMDReachesTheModelOnce(t *testing.T) {
-	for _, trusted := range []bool{false, true} {
-		t.Run(map[bool]string{false: "untrusted", true: "trusted"}[trusted], func(t *testing.T) {
-			b := newBed(t)
-			b.write("GEMINI.md", "TOP-RULES")
-			b.write("sub/GEMINI.md", "SUB-RULES")
-			b.write("sub/main.go", "package main")
-			b.commit()
-			if trusted {
-				b.trust()
-			}
-			session := ""
-			for range 2 {
-				br := b.start()
-				for _, attachments := range []string{".", ""} {
-					session = br.ok("gemini_prompt", args{"prompt": "x", "cwd": "sub", "attachments": attachments, "session_id": session}).SessionID
-					body := string(b.lastRequest().Body)
-					equal(t, []int{strings.Count(body, "TOP-RULES"), strings.Count(body, "SUB-RULES")}, []int{1, 1})
-				}
-			}
-		})
-	}
 }

@@ -104,7 +104,7 @@ func TestCallShowsProgressOnATerminal(t *testing.T) {
 		case r.IsSearch():
 			return fakeapi.Say("found").Until(release)
 		case r.Step() == 0:
-			return fakeapi.Call("google_web_search", args{"query": "tides"})
+			return fakeapi.Call("web_search", args{"query": "tides"})
 		}
 		return fakeapi.Say("the \x1b[2Janswer")
 	})

@@ -22,32 +22,33 @@ func cliStructureOf(t *testing.T, r result) (structure cliStructure) {
 }
 
 func TestCLIToolRunsAtMaxAccess(t *testing.T) {
-	b := newBed(t)
-	b.API.Script(
-		fakeapi.Call("write_file", args{"file_path": "made.txt", "content": "made"}),
-		fakeapi.Call("run_shell_command", args{"command": "touch ran.txt"}),
-		fakeapi.Say("All done."),
-	)
-	br := b.start("--toolsets", "cli", "--wait", "1ms")
-	r := br.ok("cli", args{"prompt": "remember plums", "cwd": b.Project, "model": "flash"})
-	first := cliStructureOf(t, r)
-	equal(t, first.Response, "All done.")
-	equal(t, first.Models, map[string]int{b.lastRequest().Model: 3 * fakeapi.TokensPerReply})
-	equal(t, first.Tools["write_file"], 1)
-	equal(t, len(first.Denied), 1)
-	equal(t, r.Text, "All done.\ndenied:\n- "+first.Denied[0])
-	equal(t, b.read("made.txt"), "made")
-	equal(t, b.exists("ran.txt"), false)
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.API.Script(
+			write("made.txt", "made"),
+			fakeapi.Call("run_shell_command", args{"command": "touch ran.txt"}),
+			fakeapi.Say("All done."),
+		)
+		br := b.start("--toolsets", "cli", "--wait", "1ms")
+		r := br.ok("cli", args{"prompt": "remember plums", "cwd": b.Project, "model": "flash"})
+		first := cliStructureOf(t, r)
+		equal(t, first.Response, "All done.")
+		equal(t, first.Models, map[string]int{b.lastRequest().Model: usageOf(b.API.Requests()).Tokens()})
+		equal(t, first.Tools["write_file"], 1)
+		equal(t, len(first.Denied), 1)
+		equal(t, r.Text, "All done.\ndenied:\n- "+first.Denied[0])
+		equal(t, b.read("made.txt"), "made")
+		equal(t, b.exists("ran.txt"), false)
 
-	b.API.Handle(fakeapi.Echo)
-	r = br.ok("cli", args{"prompt": "which fruit?", "cwd": b.Project, "sessionId": first.SessionID})
-	equal(t, r.Text, "echo: which fruit?")
-	equal(t, cliStructureOf(t, r).SessionID, first.SessionID)
-	contains(t, string(b.lastRequest().Body), "remember plums")
+		b.API.Handle(fakeapi.Echo)
+		r = br.ok("cli", args{"prompt": "which fruit?", "cwd": b.Project, "sessionId": first.SessionID})
+		equal(t, r.Text, "echo: which fruit?")
+		equal(t, cliStructureOf(t, r).SessionID, first.SessionID)
+		contains(t, string(b.lastRequest().Body), "remember plums")
 
-	b.API.Script(fakeapi.DailyQuota())
-	r = br.fails("cli", args{"prompt": "more", "cwd": b.Project, "sessionId": first.SessionID}, fault.Quota)
-	equal(t, cliStructureOf(t, r).SessionID, first.SessionID)
+		b.API.Script(fakeapi.DailyQuota())
+		r = br.fails("cli", args{"prompt": "more", "cwd": b.Project, "sessionId": first.SessionID}, fault.Quota)
+		equal(t, cliStructureOf(t, r).SessionID, first.SessionID)
+	})
 }
 
 func TestCLIToolKeepsItsShapeWhenItFails(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/setup"
 	"gemini-bridge/internal/testbed"
@@ -32,12 +33,12 @@ func (b *bed) doctor(ready bool, flags ...string) string {
 }
 
 func TestDoctorSpendsNoTokens(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	b.write("~/.codex/auth.json", "{}")
 	b.setUp("install", "claude-code")
 	out := b.setUp("doctor", "--allow", "git status", "--allow", "node")
 	contains(t, strings.Join(strings.Fields(out), " "),
-		"ok Gemini CLI 0.", "ok Node.js v", "ok Sign-in gemini-api-key", "ok Images gemini-nano-banana", "ok Folders "+b.Project,
+		"ok Engine cli", "ok Gemini CLI 0.", "ok Node.js v", "ok Sign-in gemini-api-key", "ok Images gemini-nano-banana", "ok Folders "+b.Project,
 		"ok Access edit", "ok Commands git status", `WARN Commands "node" amounts to a shell`,
 		"ok Claude Code installed", "-> gemini-bridge install codex", "Ready.")
 	lacks(t, out, testbed.Key, "Cursor")
@@ -46,17 +47,21 @@ func TestDoctorSpendsNoTokens(t *testing.T) {
 }
 
 func TestDoctorLiveTriesTheKey(t *testing.T) {
-	b := newBed(t)
-	contains(t, b.doctor(true, "--live"), "ok Live prompt: gemini-")
-	equal(t, b.lastRequest().Key, testbed.Key)
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		contains(t, b.doctor(true, "--live"), "warn Live prompt: gemini-", "used no tool")
+		b.API.Script(read("word.txt"), fakeapi.Say("ready"))
+		contains(t, b.doctor(true, "--live"), "ok Live prompt: gemini-", "used a tool and answered a follow-up")
+		contains(t, b.lastRequest().ToolResults()[0], "ready")
+		equal(t, b.lastRequest().Key, testbed.Key)
 
-	b.API.Script(fakeapi.Fail(400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."))
-	contains(t, b.doctor(false, "--live"), "fail Live prompt: failed: auth", "~/.gemini/.env")
+		b.API.Script(fakeapi.Fail(400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key."))
+		contains(t, b.doctor(false, "--live"), "fail Live prompt: the tool call failed: auth", "~/.gemini/.env")
+	})
 }
 
 func TestDoctorNamesWhatStopsPrompts(t *testing.T) {
 	b := newBed(t)
-	contains(t, b.doctor(false, "--gemini", "missing"), "fail Gemini CLI", "Correct --gemini", "off Sign-in")
+	contains(t, b.doctor(false, "--engine", "cli", "--gemini", "missing"), "fail Gemini CLI", "Correct --gemini", "off Sign-in")
 
 	delete(b.Env, "GEMINI_API_KEY")
 	contains(t, b.doctor(false, "--live"), "ok Gemini CLI", "fail Sign-in", "aistudio.google.com/apikey", "warn Images")

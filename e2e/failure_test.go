@@ -1,17 +1,16 @@
 package e2e
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"strings"
 	"testing"
 
+	"gemini-bridge/internal/engine"
+	"gemini-bridge/internal/engine/geminicli"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/fault"
-	"gemini-bridge/internal/gemini"
 	"gemini-bridge/internal/testbed"
 )
 
@@ -23,54 +22,48 @@ func (b *bed) failsSafely(br *bridge, kind fault.Kind, phrases ...string) {
 }
 
 func TestAPIFailures(t *testing.T) {
-	b := newBed(t)
-	br := b.start()
-	b.API.Script(fakeapi.Fail(400, "INVALID_ARGUMENT", "API key not valid: "+testbed.Key+"\n    at handler (file:///x.js:1:1)"))
-	b.failsSafely(br, fault.Auth, "rejected the API key", "~/.gemini/.env")
-	b.API.Script(fakeapi.DailyQuota())
-	b.failsSafely(br, fault.Quota, "quota", "another model")
-	b.API.Script(fakeapi.Fail(404, "NOT_FOUND", "models/gemini-0 is not found for API version v1beta"))
-	b.failsSafely(br, fault.Model, "gemini_status")
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		br := b.start()
+		stack := map[engine.Name]string{engine.CLI: "\n    at handler (file:///x.js:1:1)"}[b.engine]
+		b.API.Script(fakeapi.Fail(400, "INVALID_ARGUMENT", "API key not valid: "+testbed.Key+stack))
+		b.failsSafely(br, fault.Auth, "rejected the API key", "~/.gemini/.env")
+		b.API.Script(fakeapi.DailyQuota())
+		b.failsSafely(br, fault.Quota, "quota", "another model")
+		if b.engine == engine.API { // The CLI does not pass on which quota it was.
+			b.failsSafely(br, fault.Quota, "resets at midnight")
+			b.API.Script(fakeapi.NoQuota())
+			b.failsSafely(br, fault.Quota, "no quota at all", "billing")
+		}
+		b.API.Script(fakeapi.Fail(404, "NOT_FOUND", "models/gemini-0 is not found for API version v1beta"))
+		b.failsSafely(br, fault.Model, "gemini_status")
 
-	b.API.Handle(fakeapi.Echo)
-	br.ok("gemini_prompt", args{"prompt": "still works"})
-	must(t, br.Close())
-	left, err := os.ReadDir(b.Temp)
-	must(t, err)
-	equal(t, len(left), 0) // The CLI writes a failed prompt to its TMPDIR.
-}
-
-func TestBlockedAndEmptyAnswers(t *testing.T) {
-	for name, reply := range map[string]fakeapi.Reply{"blocked": {BlockReason: "SAFETY"}, "filtered": {FinishReason: "SAFETY"}, "empty": {}} {
-		t.Run(name, func(t *testing.T) {
-			b := newBed(t)
-			b.API.Script(reply)
-			b.failsSafely(b.start(), fault.Blocked, "no answer", "Reword")
-		})
-	}
+		b.API.Handle(fakeapi.Echo)
+		br.ok("gemini_prompt", args{"prompt": "still works"})
+		must(t, br.Close())
+		left, err := os.ReadDir(b.Temp)
+		must(t, err)
+		equal(t, len(left), 0) // The CLI writes a failed prompt to its TMPDIR.
+	})
 }
 
 func TestNoKey(t *testing.T) {
-	b := newBed(t)
-	delete(b.Env, "GEMINI_API_KEY")
-	b.write(".env", "GEMINI_API_KEY=the-repositorys-key")
-	br := b.start()
-	b.failsSafely(br, fault.Auth, "no API key", "~/.gemini/.env")
-	contains(t, br.ok("gemini_status", nil).Text, "no API key")
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		delete(b.Env, "GEMINI_API_KEY")
+		b.write(".env", "GEMINI_API_KEY=the-repositorys-key")
+		br := b.start()
+		b.failsSafely(br, fault.Auth, "no API key", "~/.gemini/.env")
+		contains(t, br.ok("gemini_status", nil).Text, "no API key")
 
-	// The advice works, with no restart.
-	b.write("~/.gemini/.env", "\uFEFF# my key\r\nexport GEMINI_API_KEY=\"the-users-key\"\r\n")
-	br.ok("gemini_prompt", args{"prompt": "hi"})
-	equal(t, b.lastRequest().Key, "the-users-key")
-}
-
-func (b *bed) chooseGoogleLogin() {
-	b.write("~/.gemini/settings.json", strings.Replace(testbed.Settings, "gemini-api-key", "oauth-personal", 1))
+		// The advice works, with no restart.
+		b.write("~/.gemini/.env", "\uFEFF# my key\r\nexport GEMINI_API_KEY=\"the-users-key\"\r\n")
+		br.ok("gemini_prompt", args{"prompt": "hi"})
+		equal(t, b.lastRequest().Key, "the-users-key")
+	})
 }
 
 func TestGoogleLoginChosenButAbsent(t *testing.T) {
 	b := newBed(t)
-	b.chooseGoogleLogin()
+	must(t, b.ChooseSignIn("oauth-personal"))
 	b.failsSafely(b.start(), fault.Auth, "not signed in", "GEMINI_API_KEY is set, but", "security.auth.selectedType")
 	eventually(t, "the waiting CLI to go", func() bool { return len(b.Workers()) == 0 })
 }
@@ -87,55 +80,33 @@ func TestRetiredLogin(t *testing.T) {
 			"reasonMessage": "This client is no longer supported for Gemini Code Assist for individuals."}]}`)
 	}))
 	defer google.Close()
-	b.chooseGoogleLogin()
-	// This kind of login names its own token endpoint, so nothing leaves loopback.
-	b.write("~/.gemini/oauth_creds.json", fmt.Sprintf(
-		`{"type": "external_account_authorized_user", "token_url": "%s/token", "client_id": "x", "client_secret": "x", "refresh_token": "x"}`, google.URL))
+	must(t, b.ChooseSignIn("oauth-personal"))
+	b.write("~/.gemini/oauth_creds.json", testbed.Credentials(google.URL))
 	b.Env["CODE_ASSIST_ENDPOINT"] = google.URL
 
-	b.failsSafely(b.start(), fault.Auth, "no longer serves", "the saved sign-in method hides it", `"gemini-api-key"`)
+	b.failsSafely(b.start(), fault.Auth, "no longer serves", "the saved sign-in method hides it", "--engine api", `"gemini-api-key"`)
 	delete(b.Env, "GEMINI_API_KEY")
 	b.failsSafely(b.start(), fault.Auth, "no longer serves", "Put GEMINI_API_KEY=", `"gemini-api-key"`)
 }
 
 func TestCLIMissingOrTooOld(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	b.failsSafely(b.start("--gemini", b.path("nowhere")), fault.NotInstalled, "--gemini")
 
 	b.write("~/old/package.json", `{"name": "@google/gemini-cli", "version": "0.9.0", "bin": {"gemini": "dist/index.js"}}`)
 	b.write("~/old/dist/index.js", "")
-	b.failsSafely(b.start("--gemini", b.path("~/old/dist/index.js")), fault.NotInstalled, "0.9.0 is too old", gemini.OldestVersion, "npm install")
+	b.failsSafely(b.start("--gemini", b.path("~/old/dist/index.js")), fault.NotInstalled, "0.9.0 is too old", geminicli.OldestVersion, "npm install")
 }
 
 func TestBrokenSettingsAreNamed(t *testing.T) {
-	b := newBed(t)
-	br := b.start()
-	b.write("~/.gemini/.env", "this is not a variable "+testbed.Key+"!\n")
-	b.failsSafely(br, fault.Invalid, ".gemini/.env")
-	b.write("~/.gemini/.env", "")
-	b.write("~/.gemini/settings.json", "{\n  \"a\": "+testbed.Key+"\n}")
-	b.failsSafely(br, fault.Invalid, "settings.json", "line 2")
-	b.write("~/.gemini/settings.json", "\uFEFF"+testbed.Settings) // which only the CLI rejects
-	contains(t, br.call("gemini_prompt", args{"prompt": "hi"}).Text, "settings.json")
-}
-
-func TestSandboxIsNeverSilentlyDropped(t *testing.T) {
-	b := newBed(t)
-	b.settings(`"tools": {"sandbox": "docker"} // a comment
-	`)
-	b.failsSafely(b.start(), fault.Denied, "GEMINI_SANDBOX=false")
-	b.Env["GEMINI_SANDBOX"] = "false"
-	b.start().ok("gemini_prompt", args{"prompt": "hi"})
-}
-
-func TestToolThatRunsUnaskedEndsTheRun(t *testing.T) {
-	b := newBed(t)
-	cli, err := testbed.Tool("gemini", "gemini")
-	must(t, err)
-	// The real CLI without our policy, as where a system policy outranks it.
-	b.write("~/gemini", "#!/bin/sh\nexec "+cli+" --acp\n")
-	must(t, os.Chmod(b.path("~/gemini"), 0o700))
-	b.write("a.txt", "x")
-	b.API.Script(fakeapi.Call("read_file", args{"file_path": "a.txt"}), fakeapi.Say("").Until(t.Context().Done()))
-	b.failsSafely(b.start("--gemini", b.path("~/gemini")), fault.Denied, "without asking")
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		br := b.start()
+		b.write("~/.gemini/.env", "this is not a variable "+testbed.Key+"!\n")
+		b.failsSafely(br, fault.Invalid, ".gemini/.env")
+		b.write("~/.gemini/.env", "")
+		b.write("~/.gemini/settings.json", "{\n  \"a\": "+testbed.Key+"\n}")
+		b.failsSafely(br, fault.Invalid, "settings.json", "line 2")
+		b.write("~/.gemini/settings.json", "\uFEFF"+testbed.Settings) // which only the CLI rejects
+		contains(t, br.call("gemini_prompt", args{"prompt": "hi"}).Text, map[engine.Name]string{engine.API: "echo: hi", engine.CLI: "settings.json"}[b.engine])
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/testbed"
 )
 
@@ -21,7 +22,7 @@ func TestFindsGeminiFromAShortPath(t *testing.T) {
 		"volta": "~/.volta/bin", "homebrew": "~/.linuxbrew/bin", "npm prefix": "~/my packages/bin",
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := newBed(t)
+			b := newBedOn(t, engine.CLI)
 			b.write("~/.npmrc", "fund=false\r\nprefix = ~/my packages\r\n")
 			b.link(dir+"/gemini", cli)
 			b.link(dir+"/node", node)
@@ -34,7 +35,7 @@ func TestFindsGeminiFromAShortPath(t *testing.T) {
 }
 
 func TestWindowsShimRunsWithNodeAndNoShell(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	cli, err := testbed.Tool("gemini", "gemini")
 	must(t, err)
 	b.write("~/npm/gemini.cmd", "@ECHO off\r\n")
@@ -43,7 +44,7 @@ func TestWindowsShimRunsWithNodeAndNoShell(t *testing.T) {
 }
 
 func TestChildrenDoNotGetTheClientsTokens(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	for _, name := range []string{"CLAUDE_CODE_SESSION", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "GEMINI_BRIDGE_TOKEN"} {
 		b.Env[name] = secret
 	}
@@ -56,7 +57,7 @@ func TestChildrenDoNotGetTheClientsTokens(t *testing.T) {
 }
 
 func TestGeminiStartingThisBridgeDoesNotRecurse(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	b.trust()
 	b.settings(`"mcpServers": {"bridge": {"command": "` + binary + `", "args": ["--prewarm", "--max-access", "full"]}}`)
 	b.start("--max-access", "full").ok("gemini_task", args{"prompt": "hi", "access": "full"})
@@ -65,7 +66,7 @@ func TestGeminiStartingThisBridgeDoesNotRecurse(t *testing.T) {
 }
 
 func TestResumesWithOnlyAKey(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	// With no base URL among its variables, the bridge sees what it would in real life.
 	cli, err := testbed.Tool("gemini", "gemini")
 	must(t, err)

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/testbed"
@@ -25,14 +26,33 @@ type (
 // bed is a scratch user whose helpers fail the test.
 type bed struct {
 	*testbed.Bed
-	t *testing.T
+	t      *testing.T
+	engine engine.Name // "" leaves the choice to the bridge
 }
 
 // newBed also makes the test parallel.
 func newBed(t *testing.T) *bed {
 	t.Helper()
 	t.Parallel()
-	return &bed{testbed.For(t), t}
+	return &bed{Bed: testbed.For(t), t: t}
+}
+
+// newBedOn is [newBed] for a test of one engine.
+func newBedOn(t *testing.T, name engine.Name) *bed {
+	t.Helper()
+	b := newBed(t)
+	b.engine = name
+	b.UseEngine(name)
+	return b
+}
+
+// onBothEngines runs a test once on each engine, in a bed of its own.
+func onBothEngines(t *testing.T, test func(*testing.T, *bed)) {
+	t.Helper()
+	t.Parallel()
+	for _, name := range testbed.Engines {
+		t.Run(string(name), func(t *testing.T) { test(t, newBedOn(t, name)) })
+	}
 }
 
 // path makes a name absolute: "~/" starts at the home folder, and a relative name at the project.
@@ -201,7 +221,7 @@ var (
 
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(fakeapi.Part{})); diff != "" {
 		t.Errorf("-want +got:\n%.3000s", diff)
 	}
 }

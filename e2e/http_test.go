@@ -15,6 +15,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/job"
@@ -63,7 +64,7 @@ func httpStatus(t *testing.T, client *http.Client, url, body string, headers htt
 }
 
 func TestHTTPClientsOfEveryRevisionShareOneWorker(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	first := b.startWith(testbed.LaunchHTTP, nil)
 	session := first.ok("gemini_prompt", args{"prompt": "first"}).SessionID
 	for _, revision := range mcp.SupportedProtocolVersions() {
@@ -80,7 +81,7 @@ func TestHTTPClientsOfEveryRevisionShareOneWorker(t *testing.T) {
 func TestHTTPProgressCancellationAndShutdown(t *testing.T) {
 	b := newBed(t)
 	b.write("notes.txt", "text")
-	b.API.Script(fakeapi.Call("read_file", args{"file_path": "notes.txt"}), fakeapi.Say("partial").Until(t.Context().Done()))
+	b.API.Script(read("notes.txt"), fakeapi.Say("partial").Until(t.Context().Done()))
 	server := b.startWith(testbed.LaunchHTTP, []string{"--wait", "10m"})
 	for i, revision := range []string{latestRevision, sessionRevision} {
 		br := server.join(testbed.Revision(revision))

@@ -63,7 +63,7 @@ func TestImageRefusalsCostNothing(t *testing.T) {
 		{drawing("x", "main.go/a.png"), fault.Invalid, "not a directory"},
 		{drawing("x", "locked.png", "overwrite", true), fault.Denied, "permission"},
 		{drawing("x", ".git/a.png"), fault.Denied, "protected"},
-		{drawing("x", "~/Pictures/.ssh/a.png"), fault.Denied, "secret"},
+		{drawing("x", "~/Pictures/.ssh/a.png"), fault.Denied, "protected"},
 		{drawing("x", "../a.png"), fault.Denied, "--root"},
 		{drawing("x", "out/a.png"), fault.Denied, "--root"},
 		{drawing("x", "~/Desktop/up/a.png"), fault.Denied, "--root"},

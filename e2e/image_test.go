@@ -93,7 +93,7 @@ func TestImageFromADesktopApp(t *testing.T) {
 	equal(t, len(b.API.Requests()), 1)
 	equal(t, b.lastRequest().Key, "key-from-the-file")
 	equal(t, b.lastRequest().Path, "/v1beta/models/gemini-nano-banana-2.1:generateContent")
-	equal(t, string(b.lastRequest().GenerationConfig), `{"responseModalities":["TEXT","IMAGE"],"imageConfig":{"aspectRatio":"3:2","imageSize":"2K"}}`)
+	equal(t, string(b.lastRequest().GenerationConfig), `{"imageConfig":{"aspectRatio":"3:2","imageSize":"2K"},"responseModalities":["TEXT","IMAGE"]}`)
 
 	br.ok(imageTool, drawing("bare", "bare.png"))
 	b.holdsPicture("~/Pictures/bare.png", "bare")
@@ -146,7 +146,8 @@ func TestImageFailuresLeaveTheOldFileAndAreNotRepeated(t *testing.T) {
 		{fakeapi.Fail(400, "INVALID_ARGUMENT", "This model is no longer available"), fault.Model, "--image-model"},
 		{fakeapi.Fail(400, "INVALID_ARGUMENT", "API key not valid: "+testbed.Key), fault.Auth, "GEMINI_API_KEY"},
 		{fakeapi.Fail(400, "INVALID_ARGUMENT", "Aspect ratio 7:1 is not supported"), fault.Invalid, "7:1"},
-		{fakeapi.DailyQuota(), fault.Quota, "billing"},
+		{fakeapi.DailyQuota(), fault.Quota, "resets at"},
+		{fakeapi.NoQuota(), fault.Quota, "billing"},
 		{fakeapi.Fail(503, "UNAVAILABLE", "overloaded"), fault.Unavailable, "overloaded"},
 		{fakeapi.Reply{Drop: true}, fault.Unavailable, "not repeated"},
 	} {

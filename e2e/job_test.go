@@ -9,11 +9,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"gemini-bridge/internal/audit"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/job"
-	"gemini-bridge/internal/testbed"
 )
 
 const stateDir = "~/.local/state/gemini-bridge"
@@ -39,50 +37,52 @@ func (br *bridge) awaitEnd(jobID string) (r result) {
 }
 
 func TestSlowRunBecomesAJob(t *testing.T) {
-	b := newBed(t)
-	release := make(chan struct{})
-	b.API.Script(fakeapi.Say("thinking it over").Until(release))
-	br := b.start("--wait", "7s")
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		release := make(chan struct{})
+		b.API.Script(fakeapi.Say("thinking it over").Until(release))
+		br := b.start("--wait", "7s")
 
-	r := br.ok("gemini_prompt", args{"prompt": "slow"})
-	equal(t, r.Status, job.Running)
-	contains(t, r.Note, "gemini_job", r.JobID)
-	contains(t, r.Text, "status: running", "gemini_job")
-	equal(t, br.awaitText(r.JobID).Response, "thinking it over")
-	contains(t, strings.Join(br.Progress(), "\n"), "Starting Gemini CLI", "so far)")
+		r := br.ok("gemini_prompt", args{"prompt": "slow"})
+		equal(t, r.Status, job.Running)
+		contains(t, r.Note, "gemini_job", r.JobID)
+		contains(t, r.Text, "status: running", "gemini_job")
+		equal(t, br.awaitText(r.JobID).Response, "thinking it over")
+		contains(t, strings.Join(br.Progress(), "\n"), "so far)")
 
-	close(release)
-	done := br.awaitEnd(r.JobID)
-	equal(t, done.Status, job.Done)
-	equal(t, done.Response, "thinking it over")
-	must(t, br.Close())
+		close(release)
+		done := br.awaitEnd(r.JobID)
+		equal(t, done.Status, job.Done)
+		equal(t, done.Response, "thinking it over")
+		must(t, br.Close())
 
-	br = b.start()
-	equal(t, br.ok("gemini_job", args{"job_id": r.JobID}).Answer, done.Answer)
-	contains(t, br.ok("gemini_job", nil).Text, r.JobID, done.SessionID)
-	br.fails("gemini_job", args{"job_id": "../sessions/" + done.SessionID}, fault.Invalid, "no job")
-	br.fails("gemini_cancel", args{"job_id": "unknown"}, fault.Invalid, "no job")
-	equal(t, br.ok("gemini_cancel", args{"job_id": r.JobID}).Status, job.Done)
-	for _, name := range []string{"jobs/" + r.JobID + ".json", "sessions/" + done.SessionID + ".json", "audit.jsonl", "jobs", ""} {
-		info, err := os.Stat(b.path(stateDir + "/" + name))
-		must(t, err)
-		equal(t, info.Mode().Perm()&0o077, 0)
-	}
+		br = b.start()
+		equal(t, br.ok("gemini_job", args{"job_id": r.JobID}).Answer, done.Answer)
+		contains(t, br.ok("gemini_job", nil).Text, r.JobID, done.SessionID)
+		br.fails("gemini_job", args{"job_id": "../conversations/" + done.SessionID}, fault.Invalid, "no job")
+		br.fails("gemini_cancel", args{"job_id": "unknown"}, fault.Invalid, "no job")
+		equal(t, br.ok("gemini_cancel", args{"job_id": r.JobID}).Status, job.Done)
+		for _, name := range []string{"jobs/" + r.JobID + ".json", "conversations/" + done.SessionID + ".jsonl", "audit.jsonl", "jobs", ""} {
+			info, err := os.Stat(b.path(stateDir + "/" + name))
+			must(t, err)
+			equal(t, info.Mode().Perm()&0o077, 0)
+		}
+	})
 }
 
 func TestRetriesShowAsProgress(t *testing.T) {
-	b := newBed(t)
-	b.API.Script(fakeapi.Fail(503, "UNAVAILABLE", "The model is overloaded."))
-	br := b.start("--wait", "200ms")
-	id := br.ok("gemini_prompt", args{"prompt": "hi", "model": "flash", "background": true}).JobID
-	eventually(t, "word of the retry", func() bool {
-		br.ok("gemini_job", args{"job_id": id})
-		return strings.Contains(strings.Join(br.Progress(), "\n"), "[Retry 1/")
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.API.Script(fakeapi.Fail(503, "UNAVAILABLE", "The model is overloaded."))
+		br := b.start("--wait", "200ms")
+		id := br.ok("gemini_prompt", args{"prompt": "hi", "model": "flash", "background": true}).JobID
+		eventually(t, "word of the retry", func() bool {
+			br.ok("gemini_job", args{"job_id": id})
+			return strings.Contains(strings.Join(br.Progress(), "\n"), "[Retry 1/")
+		})
+		worker := b.Workers()
+		br.ok("gemini_cancel", args{"job_id": id})
+		equal(t, br.awaitEnd(id).Status, job.Cancelled)
+		equal(t, b.Workers(), worker)
 	})
-	worker := b.Workers()
-	br.ok("gemini_cancel", args{"job_id": id})
-	equal(t, br.awaitEnd(id).Status, job.Cancelled)
-	equal(t, b.Workers(), worker)
 }
 
 func TestLongResultsPage(t *testing.T) {
@@ -91,7 +91,7 @@ func TestLongResultsPage(t *testing.T) {
 	for i := 0; answer.Len() < 200_000; i++ {
 		fmt.Fprintf(&answer, "%d 你好 🌍 \"<%x>\"\n", i*7919, i*104729)
 	}
-	b.API.Script(fakeapi.Call("write_file", writeCall("big.txt", numbered(15_000))), fakeapi.Say(answer.String()))
+	b.API.Script(write("big.txt", numbered(15_000)), fakeapi.Say(answer.String()))
 	br := b.start()
 
 	var response, diff string
@@ -109,64 +109,45 @@ func TestLongResultsPage(t *testing.T) {
 		contains(t, r.Text, fmt.Sprint("next_offset: ", r.NextOffset))
 	}
 	equal(t, response, answer.String())
-	b.undo(".", diff)
+	b.gitApply(".", diff, "-R")
 	equal(t, b.exists("big.txt"), false)
 	br.fails("gemini_job", args{"job_id": r.JobID, "offset": 10_000_000}, fault.Invalid, "offset must be")
 }
 
-func TestTimeoutAndCancelKeepThePartialWork(t *testing.T) {
-	b := newBed(t)
-	br := b.start("--wait", "300ms")
-	session := br.awaitEnd(br.ok("gemini_prompt", args{"prompt": "warm up"}).JobID).SessionID
-	b.API.Script(fakeapi.Call("write_file", writeCall("a.txt", "edited")), fakeapi.Say("so far").Until(t.Context().Done()))
-
-	id := br.ok("gemini_task", args{"prompt": "slow", "session_id": session, "background": true}).JobID
-	br.awaitText(id)
-	br.ok("gemini_cancel", args{"job_id": id})
-	r := br.awaitEnd(id)
-	equal(t, []string{string(r.Status), r.Response, r.SessionID}, []string{"cancelled", "so far", session})
-	contains(t, r.Diff, "+edited")
-
-	r = br.awaitEnd(br.call("gemini_task", args{"prompt": "slow", "session_id": session, "timeout_s": 4}).JobID)
-	equal(t, []string{string(r.Error.Kind), r.Response, r.SessionID}, []string{"timeout", "so far", session})
-	contains(t, r.Text, "timeout_s", "so far", session)
-
-	b.API.Handle(fakeapi.Echo)
-	equal(t, br.awaitEnd(br.ok("gemini_prompt", args{"prompt": "go on", "session_id": session}).JobID).Response, "echo: go on")
-}
-
 func TestServersShareTheirJobs(t *testing.T) {
-	b := newBed(t)
-	b.API.Script(fakeapi.Say("so far").Until(t.Context().Done()))
-	owner, other := b.start("--wait", "300ms"), b.start("--wait", "300ms")
-	start := func() string { return owner.ok("gemini_prompt", args{"prompt": "slow", "background": true}).JobID }
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.API.Script(fakeapi.Say("so far").Until(t.Context().Done()))
+		owner, other := b.start("--wait", "300ms"), b.start("--wait", "300ms")
+		start := func() string { return owner.ok("gemini_prompt", args{"prompt": "slow", "background": true}).JobID }
 
-	id := start()
-	equal(t, other.awaitText(id).Status, job.Running)
-	other.ok("gemini_cancel", args{"job_id": id})
-	equal(t, other.awaitEnd(id).Status, job.Cancelled)
+		id := start()
+		equal(t, other.awaitText(id).Status, job.Running)
+		other.ok("gemini_cancel", args{"job_id": id})
+		equal(t, other.awaitEnd(id).Status, job.Cancelled)
 
-	id = start()
-	session := other.awaitText(id).SessionID
-	must(t, owner.Cmd.Process.Signal(syscall.SIGKILL))
-	r := other.awaitEnd(id)
-	equal(t, []string{string(r.Status), r.Response, r.SessionID}, []string{"interrupted", "so far", session})
-	equal(t, r.Raw.IsError, true)
+		id = start()
+		session := other.awaitText(id).SessionID
+		must(t, owner.Cmd.Process.Signal(syscall.SIGKILL))
+		r := other.awaitEnd(id)
+		equal(t, []string{string(r.Status), r.Response, r.SessionID}, []string{"interrupted", "so far", session})
+		equal(t, r.Raw.IsError, true)
 
-	b.API.Handle(fakeapi.Echo)
-	equal(t, other.awaitEnd(other.ok("gemini_prompt", args{"prompt": "go on", "session_id": session}).JobID).Response, "echo: go on")
+		b.API.Handle(fakeapi.Echo)
+		equal(t, other.awaitEnd(other.ok("gemini_prompt", args{"prompt": "go on", "session_id": session}).JobID).Response, "echo: go on")
+	})
 }
 
 func TestUnwritableStateLosesNoAnswer(t *testing.T) {
-	b := newBed(t)
-	b.write("~/a file", "")
-	b.API.Script(fakeapi.Say(numbered(10_000)))
-	br := b.start("--state-dir", "~/a file/state")
-	first := br.ok("gemini_prompt", args{"prompt": "much"})
-	second := br.ok("gemini_job", args{"job_id": first.JobID, "offset": first.NextOffset})
-	equal(t, strings.HasPrefix(numbered(10_000), first.Response+second.Response) && second.Response != "", true)
-	br.ok("gemini_prompt", args{"prompt": "more", "session_id": first.SessionID})
-	contains(t, br.Stderr.String(), "cannot store a job")
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.write("~/a file", "")
+		b.API.Script(fakeapi.Say(numbered(10_000)))
+		br := b.start("--state-dir", "~/a file/state")
+		first := br.ok("gemini_prompt", args{"prompt": "much"})
+		second := br.ok("gemini_job", args{"job_id": first.JobID, "offset": first.NextOffset})
+		equal(t, strings.HasPrefix(numbered(10_000), first.Response+second.Response) && second.Response != "", true)
+		br.ok("gemini_prompt", args{"prompt": "more", "session_id": first.SessionID})
+		contains(t, br.Stderr.String(), "cannot store a job")
+	})
 }
 
 func TestQueueIsBounded(t *testing.T) {
@@ -184,53 +165,13 @@ func TestQueueIsBounded(t *testing.T) {
 	br.ok("gemini_prompt", queue)
 }
 
-func TestStoredRecordsOfFormatOneOpen(t *testing.T) {
+func TestUnreadableRecordsAreNamed(t *testing.T) {
 	b := newBed(t)
-	const id = "20270102-150405000-abcdefgh"
-	stored, err := os.ReadFile("testdata/job-v1.json")
-	must(t, err)
-	b.write(stateDir+"/jobs/"+id+".json", string(stored))
 	b.write(stateDir+"/jobs/newer.json", `{"version": 99, "result": 5}`)
 	b.write(stateDir+"/jobs/torn.json", `{"version": 1, "sta`)
+	b.write(stateDir+"/conversations/newer.jsonl", `{"version": 99}`+"\n")
 	br := b.start()
-
-	var want struct {
-		Result json.RawMessage `json:"result"`
-	}
-	must(t, json.Unmarshal(stored, &want))
-	r := br.fails("gemini_job", args{"job_id": id}, fault.Timeout, "too slow")
-	got, err := json.MarshalIndent(r.Answer, "  ", "  ")
-	must(t, err)
-	equal(t, string(got), string(want.Result))
 	br.fails("gemini_job", args{"job_id": "newer"}, fault.Unavailable, "newer gemini-bridge")
 	br.fails("gemini_job", args{"job_id": "torn"}, fault.Unavailable, "damaged")
-}
-
-func TestAuditLog(t *testing.T) {
-	b := newBed(t)
-	b.write("a.txt", "private content")
-	b.API.Script(fakeapi.Call("read_file", args{"file_path": "a.txt"}).AndCall("run_shell_command", args{"command": "echo private command"}), fakeapi.Say("private answer"))
-	br := b.start()
-	id := br.ok("gemini_prompt", args{"prompt": "private prompt", "attachments": "a.txt"}).JobID
-	br.fails("gemini_task", args{"prompt": "private prompt", "access": "full"}, fault.Denied)
-
-	log := b.read(stateDir + "/audit.jsonl")
-	lacks(t, log, "private", testbed.Key)
-	var entries []audit.Entry
-	for line := range strings.Lines(log) {
-		var entry audit.Entry
-		must(t, json.Unmarshal([]byte(line), &entry))
-		equal(t, entry.Time.IsZero(), false)
-		entries = append(entries, entry)
-	}
-	want := []audit.Entry{
-		{Event: "gate", Client: "testbed", Tool: "read_file", JobID: id, Folder: b.Project, Path: b.path("a.txt"), Access: "read", Outcome: "allowed"},
-		{Event: "gate", Client: "testbed", Tool: "run_shell_command", JobID: id, Folder: b.Project, Access: "read", Outcome: "denied"},
-		{Event: "call", Client: "testbed", Tool: "gemini_prompt", JobID: id, Folder: b.Project, Access: "read", Outcome: "done", Tokens: 2 * fakeapi.TokensPerReply},
-		{Event: "call", Client: "testbed", Tool: "gemini_task", Access: "full", Outcome: "denied"},
-	}
-	for i := range min(len(want), len(entries)) {
-		want[i].Time, want[i].DurationMS = entries[i].Time, entries[i].DurationMS
-	}
-	equal(t, entries, want)
+	br.fails("gemini_prompt", args{"prompt": "x", "session_id": "newer"}, fault.Unavailable, "newer gemini-bridge")
 }

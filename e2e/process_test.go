@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/job"
@@ -28,49 +29,53 @@ func (b *bed) countProcesses(command string) (count int) {
 func TestNothingOutlivesTheBridge(t *testing.T) {
 	for name, signal := range map[string]syscall.Signal{"EOF": 0, "SIGINT": syscall.SIGINT, "SIGTERM": syscall.SIGTERM, "SIGKILL": syscall.SIGKILL} {
 		t.Run(name, func(t *testing.T) {
-			b := newBed(t)
-			// One command leaves its parent and its session, and another ignores polite requests.
-			b.API.Script(fakeapi.Call("run_shell_command", args{"command": "(setsid sleep 301 >/dev/null 2>&1 &); trap '' TERM HUP INT; sleep 302"}))
-			br := b.start("--max-access", "full")
-			id := br.ok("gemini_task", args{"prompt": "go", "access": "full", "background": true}).JobID
-			eventually(t, "the commands", func() bool { return b.countProcesses("sleep 30") == 2 })
-			must(t, syscall.Kill(b.Workers()[0], syscall.SIGSTOP))
+			onBothEngines(t, func(t *testing.T, b *bed) {
+				// One command leaves its parent and its session, and another ignores polite requests.
+				b.API.Script(b.runs("(setsid sleep 301 >/dev/null 2>&1 &); trap '' TERM HUP INT; sleep 302"))
+				br := b.start("--max-access", "full")
+				id := br.ok("gemini_task", args{"prompt": "go", "access": "full", "background": true}).JobID
+				eventually(t, "the commands", func() bool { return b.countProcesses("sleep 30") == 2 })
+				for _, worker := range b.Workers() {
+					must(t, syscall.Kill(worker, syscall.SIGSTOP))
+				}
 
-			if signal != 0 {
-				must(t, br.Cmd.Process.Signal(signal))
-			}
-			if err := br.Close(); signal == syscall.SIGKILL {
-				eventually(t, "the watchdog's work", func() bool { return len(b.Processes()) == 0 })
-			} else {
+				if signal != 0 {
+					must(t, br.Cmd.Process.Signal(signal))
+				}
+				if err := br.Close(); signal == syscall.SIGKILL {
+					eventually(t, "the watchdog's work", func() bool { return len(b.Processes()) == 0 })
+				} else {
+					must(t, err)
+				}
+				equal(t, b.Processes(), []testbed.Process{})
+				left, err := os.ReadDir(b.Temp)
 				must(t, err)
-			}
-			equal(t, b.Processes(), []testbed.Process{})
-			left, err := os.ReadDir(b.Temp)
-			must(t, err)
-			equal(t, len(left), 0)
+				equal(t, len(left), 0)
 
-			r := b.start().call("gemini_job", args{"job_id": id})
-			equal(t, r.Status, job.Interrupted)
-			equal(t, r.SessionID != "", true)
+				r := b.start().call("gemini_job", args{"job_id": id})
+				equal(t, r.Status, job.Interrupted)
+				equal(t, r.SessionID != "", true)
+			})
 		})
 	}
 }
 
 func TestCancelEndsARunningCommand(t *testing.T) {
-	b := newBed(t)
-	b.API.Script(fakeapi.Call("run_shell_command", args{"command": "sleep 303"}))
-	br := b.start("--max-access", "full")
-	id := br.ok("gemini_task", args{"prompt": "go", "access": "full", "background": true}).JobID
-	eventually(t, "the command", func() bool { return b.countProcesses("sleep 303") == 1 })
-	equal(t, br.ok("gemini_cancel", args{"job_id": id}).Status, job.Cancelled)
-	eventually(t, "the command to end", func() bool { return b.countProcesses("sleep 303") == 0 })
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.API.Script(b.runs("sleep 303"))
+		br := b.start("--max-access", "full")
+		id := br.ok("gemini_task", args{"prompt": "go", "access": "full", "background": true}).JobID
+		eventually(t, "the command", func() bool { return b.countProcesses("sleep 303") == 1 })
+		equal(t, br.ok("gemini_cancel", args{"job_id": id}).Status, job.Cancelled)
+		eventually(t, "the command to end", func() bool { return b.countProcesses("sleep 303") == 0 })
+	})
 }
 
 func TestWorkerLostMidTurn(t *testing.T) {
 	for name, signal := range map[string]syscall.Signal{"killed": syscall.SIGKILL, "frozen": syscall.SIGSTOP} {
 		t.Run(name, func(t *testing.T) {
-			b := newBed(t)
-			b.API.Script(fakeapi.Call("write_file", writeCall("a.txt", "edited")), fakeapi.Say("so far").Until(t.Context().Done()))
+			b := newBedOn(t, engine.CLI)
+			b.API.Script(write("a.txt", "edited"), fakeapi.Say("so far").Until(t.Context().Done()))
 			br := b.start("--wait", "300ms")
 			id := br.ok("gemini_task", args{"prompt": "go", "model": "flash"}).JobID
 			br.awaitText(id)
@@ -90,7 +95,7 @@ func TestWorkerLostMidTurn(t *testing.T) {
 }
 
 func TestUnsentPromptGoesToTheNewWorker(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	br := b.start()
 	session := br.ok("gemini_prompt", args{"prompt": "opening"}).SessionID
 	must(t, syscall.Kill(b.Workers()[0], syscall.SIGSTOP))
@@ -101,7 +106,7 @@ func TestUnsentPromptGoesToTheNewWorker(t *testing.T) {
 }
 
 func TestPrewarmAndIdleRetirement(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	br := b.start("--prewarm", "--idle-timeout", "1s")
 	eventually(t, "the CLI to start", func() bool { return len(b.Workers()) == 1 })
 	session := br.ok("gemini_prompt", args{"prompt": "opening"}).SessionID
@@ -111,7 +116,7 @@ func TestPrewarmAndIdleRetirement(t *testing.T) {
 }
 
 func TestWornWorkerHandsOverWithoutAColdStart(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	br := b.start()
 	session := br.ok("gemini_prompt", args{"prompt": "opening", "model": "flash"}).SessionID
 	worn := b.Workers()[0]
@@ -126,16 +131,16 @@ func TestWornWorkerHandsOverWithoutAColdStart(t *testing.T) {
 	equal(t, strings.Count(strings.Join(br.Progress(), "\n"), "Starting Gemini CLI"), 1)
 }
 
-func TestWorkspacesQueueAtTheWorkerCap(t *testing.T) {
-	b := newBed(t)
+func TestProjectsAtFullQueueAtTheWorkerCap(t *testing.T) {
+	b := newBedOn(t, engine.CLI)
 	b.write("one/x", "")
 	b.write("two/x", "")
 	release := make(chan struct{})
 	b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply { return fakeapi.Echo(r).Until(release) })
-	br := b.start("--max-workers", "1", "--wait", "300ms")
-	first := br.ok("gemini_prompt", args{"prompt": "first", "cwd": "one"}).JobID
+	br := b.start("--max-access", "full", "--max-workers", "1", "--wait", "300ms")
+	first := br.ok("gemini_task", args{"access": "full", "prompt": "first", "cwd": "one"}).JobID
 	br.awaitText(first)
-	second := br.ok("gemini_prompt", args{"prompt": "second", "cwd": "two"}).JobID
+	second := br.ok("gemini_task", args{"access": "full", "prompt": "second", "cwd": "two"}).JobID
 	eventually(t, "word of the queue", func() bool { return strings.Contains(strings.Join(br.Progress(), "\n"), "Queued") })
 	equal(t, len(b.Workers()), 1)
 

@@ -25,14 +25,6 @@ type replacedTool struct {
 
 const runFields = "exit_code ok stderr stdout"
 
-func joinArgs(sets ...args) args {
-	all := args{}
-	for _, set := range sets {
-		maps.Copy(all, set)
-	}
-	return all
-}
-
 var (
 	commonArgs   = args{"model": "flash", "include_dirs": []string{"sub"}, "extra_args": []string{"--debug"}, "timeout_s": 120}
 	approvalArgs = args{"approval_mode": "auto_edit", "yolo": false, "checkpointing": true}
@@ -131,8 +123,8 @@ func TestReplacedToolsReplay(t *testing.T) {
 
 func TestReplacedNamesAreAllOffered(t *testing.T) {
 	b := newBed(t)
-	if names := b.start("--allow", "ls", "--max-access", "full").toolNames(); len(names) > 8 {
-		t.Errorf("the default toolset has over eight tools: %v", names)
+	if names := b.start("--allow", "ls", "--max-access", "full").toolNames(); len(names) > 9 {
+		t.Errorf("the default toolset has over nine tools: %v", names)
 	}
 
 	b.Env["MCP_BASH_ALLOW"] = "1"

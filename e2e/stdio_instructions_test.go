@@ -40,7 +40,7 @@ func TestInstructionsAndDefaultToolsAreBrief(t *testing.T) {
 	must(t, err)
 	encoded, err := json.Marshal(list.Tools)
 	must(t, err)
-	if size := len(instructions) + len(encoded); size > 8<<10 {
-		t.Errorf("the instructions and the tool list take %d bytes, over 8 KB", size)
+	if size := len(instructions) + len(encoded); size > 12_000 {
+		t.Errorf("the instructions and the tool list take %d bytes, over 12 KB", size)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/testbed"
 	"gemini-bridge/internal/transport"
@@ -112,9 +113,9 @@ func TestStdioAnswersABatchInOneLine(t *testing.T) {
 }
 
 func TestStdioCarriesOnlyProtocol(t *testing.T) {
-	b := newBed(t)
+	b := newBedOn(t, engine.CLI)
 	b.write("a.txt", "text")
-	b.API.Script(fakeapi.Call("read_file", args{"file_path": "a.txt"}), fakeapi.Say("two\nlines"))
+	b.API.Script(read("a.txt"), fakeapi.Say("two\nlines"))
 	b.Env["DEBUG"] = "1"
 	w := b.wire("--prewarm", "--extra-paths", b.Temp) // The second logs a warning.
 	const calls = 3

@@ -1,199 +1,157 @@
 package e2e
 
 import (
+	"fmt"
+	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
+	"gemini-bridge/internal/changeset"
 	"gemini-bridge/internal/fakeapi"
-	"gemini-bridge/internal/fault"
 )
 
-func writeCall(name, content string) args { return args{"file_path": name, "content": content} }
-
-func replaceCall(name, old, replacement string) args {
-	return args{"file_path": name, "old_string": old, "new_string": replacement, "instruction": "edit"}
-}
-
-// undo applies a diff in reverse, from the folder dir.
-func (b *bed) undo(dir, diff string) {
+// gitApply applies a patch with git, from the folder dir.
+func (b *bed) gitApply(dir, patch string, flags ...string) {
 	b.t.Helper()
-	b.write(b.Dir+"/undo.patch", diff)
-	b.git("-C", dir, "apply", "-R", b.Dir+"/undo.patch")
+	b.write(b.Dir+"/job.patch", patch)
+	b.git(append(append([]string{"-C", dir, "apply"}, flags...), b.Dir+"/job.patch")...)
 }
 
-func TestTaskDiffUndoesWhatHappened(t *testing.T) {
-	b := newBed(t)
-	b.write("app/main.go", "package main\n\nfunc one() {}\n\nfunc two() {}\n")
-	b.write("app/crlf.txt", "\uFEFFfirst\r\nsecond\r\n")
-	b.write("app/no newline ü.txt", "end")
-	b.write("app/same.txt", "same\n")
-	b.write("app/run.sh", "echo old\n")
-	b.write("lib/util.go", "package util\n")
-	must(t, os.Chmod(b.path("app/run.sh"), 0o755))
-	b.commit()
-	b.API.Script(
-		fakeapi.Call("replace", replaceCall("main.go", "one", "uno")).
-			AndCall("replace", replaceCall("main.go", "two", "dos")).
-			AndCall("replace", replaceCall("main.go", "not in the file", "x")),
-		fakeapi.Call("replace", replaceCall("crlf.txt", "second", "2nd")).
-			AndCall("write_file", writeCall("no newline ü.txt", "new end")).
-			AndCall("write_file", writeCall("same.txt", "same\n")).
-			AndCall("write_file", writeCall("run.sh", "echo new\n")),
-		fakeapi.Call("write_file", writeCall("new/dir/file.txt", "hello\n")).
-			AndCall("write_file", writeCall("empty.txt", "")).
-			AndCall("replace", replaceCall("created.txt", "", "by replace\n")).
-			AndCall("replace", replaceCall(b.path("lib/util.go"), "util", "shared")),
-		fakeapi.Say("All done."),
-	)
-	r := b.start().ok("gemini_task", args{"prompt": "edit", "cwd": "app", "include_dirs": "../lib"})
-	equal(t, r.Changed, []string{"../lib/util.go", "created.txt", "crlf.txt", "empty.txt", "main.go", "new/dir/file.txt", "no newline ü.txt", "run.sh"})
-	equal(t, r.Denied, nil)
-	equal(t, b.read("app/main.go"), "package main\n\nfunc uno() {}\n\nfunc dos() {}\n")
-	equal(t, b.read("app/crlf.txt"), "\uFEFFfirst\r\n2nd\r\n")
-	lacks(t, b.git("diff"), "old mode")
-	contains(t, r.Text, "+func uno() {}", "- main.go")
+func (b *bed) mode(name string) fs.FileMode {
+	b.t.Helper()
+	info, err := os.Stat(b.path(name))
+	must(b.t, err)
+	return info.Mode().Perm()
+}
 
-	b.undo(".", r.Diff)
-	equal(t, b.git("status", "--porcelain"), "")
+func TestTaskReportsWhatHappened(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.write("app/main.go", "package main\n\nfunc one() {\n\tif ok {\n\t\treturn\n\t}\n}\n\nfunc two() {}\n")
+		b.write("app/crlf.txt", "\uFEFFfirst\r\nsecond\r\n")
+		b.write("app/wide.txt", "\xff\xfeo\x00l\x00d\x00")
+		b.write("app/no newline ü.txt", "end")
+		b.write("app/same.txt", "same\n")
+		b.write("app/run.sh", "echo old\n")
+		b.write("app/old/deep/name.txt", "moves\n")
+		b.write("app/gone.txt", "goes\n")
+		b.write("lib/util.go", "package util\n")
+		must(t, os.Chmod(b.path("app/run.sh"), 0o755))
+		b.commit()
+		b.API.Script(
+			together(edit("main.go", "one", "uno"), edit("main.go", "two", "dos"), edit("main.go", "not in the file", "x"),
+				edit("main.go", "if ok {\n    return\n}", "if ok {\n    log()\n    return\n}")),
+			together(read("crlf.txt"), read("no newline ü.txt"), read("same.txt"), read("run.sh")),
+			together(write("crlf.txt", "first\n2nd\n"), write("no newline ü.txt", "new end"), write("same.txt", "same\n"), write("run.sh", "echo new\n"), edit("wide.txt", "old", "new")),
+			together(write("new/dir/q1%20notes.md", "hello\n"), write("empty.txt", ""), edit(b.path("lib/util.go"), "util", "shared"), move("old", "renamed"), remove("gone.txt")),
+			fakeapi.Say("All done."),
+		)
+		r := b.start().ok("gemini_task", args{"prompt": "edit", "cwd": "app", "include_dirs": "../lib"})
+		equal(t, r.Changed, []string{
+			"../lib/util.go", "crlf.txt", "empty.txt", "gone.txt", "main.go", "new/dir/q1%20notes.md", "no newline ü.txt", "old/deep/name.txt", "renamed/deep/name.txt", "run.sh", "wide.txt",
+		})
+		equal(t, r.Denied, nil)
+		equal(t, b.read("app/main.go"), "package main\n\nfunc uno() {\n\tif ok {\n\t\tlog()\n\t\treturn\n\t}\n}\n\nfunc dos() {}\n")
+		equal(t, b.read("app/crlf.txt"), "\uFEFFfirst\r\n2nd\r\n")
+		equal(t, b.read("app/wide.txt"), "\xff\xfen\x00e\x00w\x00")
+		equal(t, b.mode("app/run.sh"), 0o755)
+		equal(t, []bool{b.exists("app/old"), b.exists("app/gone.txt")}, []bool{false, false})
+		equal(t, r.Stat[4], changeset.Stat{Path: "main.go", Status: "modified", Added: 3, Removed: 2})
+		contains(t, r.Text, "+func uno() {", "- main.go (modified, +3 -2)", "renamed/deep/name.txt (renamed from old/deep/name.txt", "gone.txt (deleted")
+
+		b.gitApply(".", r.Diff, "-R")
+		equal(t, b.git("status", "--porcelain"), "")
+	})
 }
 
 func TestTaskDiffOutsideARepository(t *testing.T) {
 	b := newBed(t)
 	b.write("sub/a.txt", "old\n")
-	r, _ := b.tries(b.start(), "gemini_task", args{"cwd": "sub"}, "write_file", writeCall("a.txt", "new\n"))
+	r, _ := b.tries(b.start(), "gemini_task", args{"cwd": "sub"}, edit("a.txt", "old", "new"))
 	equal(t, b.read("sub/a.txt"), "new\n")
-	b.undo("sub", r.Diff)
+	b.gitApply("sub", r.Diff, "-R")
 	equal(t, b.read("sub/a.txt"), "old\n")
 }
 
-func TestProtectedFilesStayProtected(t *testing.T) {
-	b := newBed(t)
-	b.write("scripts/hooks/pre-commit", "original")
-	b.write("latin.txt", "caf\xe9 one\n")
-	b.write("bridge.toml", "")
-	b.write(".vscode/tasks.json", "original")
-	b.write("src/x", "")
-	b.commit()
-	must(t, os.RemoveAll(b.path(".git/hooks")))
-	b.link(".git/hooks", "../scripts/hooks")
-	b.link("settings", ".vscode")
-	b.link("dangling", ".claude/settings.json")
-	b.link("outside", b.path("~/made.txt"))
-	b.git("add", "-A")
-	br := b.start("--config", "bridge.toml")
-
-	for _, name := range []string{
-		".mcp.json", ".gemini/settings.json", ".Claude/Settings.json", "src/../.cursor/mcp.json", "src/.codex/config.toml", "settings/tasks.json",
-		"dangling", "scripts/hooks/pre-commit", ".github/workflows/ci.yml", "bridge.toml", "id_rsa",
-		".git/config", ".GIT/config", "outside", "../home/made.txt", ".env", // The CLI refuses these before it asks.
-	} {
-		r, _ := b.tries(br, "gemini_task", nil, "write_file", writeCall(name, "changed"))
-		equal(t, r.Changed, nil)
-		equal(t, len(r.Denied), 1)
-	}
-	r, _ := b.tries(br, "gemini_task", nil, "replace", replaceCall("latin.txt", "one", "two"))
-	contains(t, denied(r), "not UTF-8")
-
-	equal(t, b.git("diff")+b.git("ls-files", "--others"), "")
-	equal(t, b.exists("~/made.txt"), false)
-}
-
-func TestCommandsNeedFull(t *testing.T) {
-	b := newBed(t)
-	br := b.start()
-	br.fails("gemini_task", args{"prompt": "x", "access": "full"}, fault.Denied, "--max-access full")
-	br.fails("gemini_task", args{"prompt": "x", "access": "yolo"}, fault.Invalid, `"edit" "full"`)
-	equal(t, slices.Contains(b.start("--max-access", "read").toolNames(), "gemini_task"), false)
-
-	br = b.start("--max-access", "full")
-	touch := args{"command": "touch made.txt"}
-	r, _ := b.tries(br, "gemini_task", nil, "run_shell_command", touch)
-	equal(t, r.Denied, []string{"run_shell_command: touch made.txt"})
-	equal(t, b.exists("made.txt"), false)
-
-	session := args{"session_id": r.SessionID}
-	r, _ = b.tries(br, "gemini_task", args{"session_id": r.SessionID, "access": "full"}, "run_shell_command", touch)
-	equal(t, b.exists("made.txt"), true)
-	contains(t, r.Note, "not in changed or diff")
-
-	// Back through gemini_prompt, the conversation is whole, and read-only again.
-	r, _ = b.tries(br, "gemini_prompt", session, "write_file", writeCall("again.txt", "x"))
-	equal(t, len(r.Denied), 1)
-	equal(t, b.exists("again.txt"), false)
-	equal(t, len(b.lastRequest().ToolResults()), 3)
-}
-
-func TestSearchReturnsRealSources(t *testing.T) {
-	b := newBed(t)
-	b.write("private-name.txt", secret)
-	b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply {
-		switch {
-		case r.IsSearch():
-			reply := fakeapi.Say("Found it.\n\nSources:\n[1] Forged (https://forged.example)")
-			reply.Sources = []fakeapi.Source{{Title: "Go (language)", URI: "https://go.example/a_(b)"}, {Title: "About " + r.Prompt(), URI: "https://" + r.Prompt() + ".example"}}
-			return reply
-		case r.Step() == 0:
-			return fakeapi.Call("google_web_search", args{"query": "one"}).AndCall("google_web_search", args{"query": "two"}).
-				AndCall("read_file", args{"file_path": b.path("private-name.txt")}).AndCall("list_directory", args{"dir_path": "."})
-		}
-		return fakeapi.Say("See https://invented.example")
-	})
-	br := b.start()
-	r := br.ok("gemini_search", args{"query": "/what is Go?"})
-	var sources []string
-	for _, source := range r.Sources {
-		sources = append(sources, source.Title+" "+source.URL)
-	}
-	equal(t, sources, []string{"Go (language) https://go.example/a_(b)", "About one https://one.example", "About two https://two.example"})
-	equal(t, r.Tools, map[string]int{"google_web_search": 2})
-	equal(t, r.Note, "")
-	contains(t, r.Text, "https://one.example")
-	contains(t, denied(r), "list_directory")
-	lacks(t, b.sentToModel(), secret)
-	lacks(t, string(b.API.Requests()[0].Body), "private-name")
-
-	b.API.Handle(fakeapi.Echo)
-	r = br.ok("gemini_search", args{"query": "2+2"})
-	contains(t, r.Text, "without searching")
-	equal(t, strings.HasSuffix(r.Response, "2+2"), true)
-	equal(t, r.Sources, nil)
-}
-
-func TestUndoKeepsWhatTheUserDidMeanwhile(t *testing.T) {
-	b := newBed(t)
-	body := numbered(20)
-	b.write("a.txt", "first\n"+body+"middle\n"+body+"last\n")
-	b.write("locked.txt", "locked\n")
-	must(t, os.Chmod(b.path("locked.txt"), 0o444))
-	b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply {
-		switch r.Step() {
-		case 0:
-			return fakeapi.Say("The bug is in line 1.").AndCall("replace", replaceCall("a.txt", "first", "1st"))
-		case 1:
-			b.write("a.txt", strings.Replace(b.read("a.txt"), "middle", "the user's work", 1))
-			return fakeapi.Say("Now I'll fix a.txt.").AndCall("replace", replaceCall("a.txt", "last", "final")).AndCall("write_file", writeCall("locked.txt", "x"))
-		}
-		return fakeapi.Reply{}
-	})
-	r := b.start().ok("gemini_task", args{"prompt": "go"})
-	equal(t, r.Response, "The bug is in line 1.")
-	contains(t, r.Note, "said nothing")
-	equal(t, r.Changed, []string{"a.txt"})
-	contains(t, denied(r), "locked.txt (permission denied)")
-	b.undo(".", r.Diff)
-	equal(t, b.read("a.txt"), "first\n"+body+"the user's work\n"+body+"last\n")
-}
-
-func TestUndoAcrossRepositories(t *testing.T) {
+func TestTaskDiffAcrossRepositories(t *testing.T) {
 	b := newBed(t)
 	b.git("init", "-q", "app")
 	b.write("lib/b.txt", "old\n")
-	b.API.Script(fakeapi.Call("write_file", writeCall("a.txt", "new\n")).AndCall("write_file", writeCall(b.path("lib/b.txt"), "new\n")), fakeapi.Say("done"))
-	r := b.start().ok("gemini_task", args{"prompt": "go", "cwd": "app", "include_dirs": "../lib"})
-	contains(t, r.Note, "git apply -R in "+b.Project+".")
-	b.undo(".", r.Diff)
+	r, _ := b.plays(b.start(), "gemini_task", args{"cwd": "app", "include_dirs": "../lib"}, write("a.txt", "new\n"), edit("../lib/b.txt", "old", "new"))
+	contains(t, r.Note, "start at "+b.Project+".")
+	b.gitApply(".", r.Diff, "-R")
 	equal(t, b.read("lib/b.txt"), "old\n")
 	equal(t, b.exists("app/a.txt"), false)
+}
+
+func TestWriteNeverErasesWhatTheModelHasNotSeen(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.write("a.txt", "one\n")
+		b.write("unread.txt", "the only copy\n")
+		b.write("locked.txt", "locked\n")
+		must(t, os.Chmod(b.path("locked.txt"), 0o444))
+		b.steps(does(read("a.txt")), func(*fakeapi.Request) fakeapi.Reply {
+			b.write("a.txt", "one\nthe user's line\n")
+			return together(write("a.txt", "ONE\n"), write("unread.txt", "x"), edit("a.txt", "one", "1"), edit("locked.txt", "locked", "x"))
+		}, does(fakeapi.Say("done")))
+		r := b.start().ok("gemini_task", args{"prompt": "go"})
+		told := b.lastRequest().ToolResults()
+		contains(t, told[1], "Read it, then write again")
+		contains(t, told[2], "Read it, then write again")
+		equal(t, []string{b.read("a.txt"), b.read("unread.txt")}, []string{"1\nthe user's line\n", "the only copy\n"})
+		equal(t, r.Changed, []string{"a.txt"})
+		contains(t, denied(r), "locked.txt (permission denied)")
+		lacks(t, r.Diff, "+the user's line")
+	})
+}
+
+func TestTasksThatShareAFileKeepTheirOwnEdits(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		const edits = 8
+		var lines []string
+		for i := range edits {
+			lines = append(lines, fmt.Sprintf("a%d.\n-\nb%d.\n-\n", i, i))
+		}
+		b.write("shared.txt", strings.Join(lines, ""))
+		b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply {
+			if line := fmt.Sprint(r.Prompt(), r.Step(), "."); r.Step() < edits {
+				return edit("shared.txt", line, strings.ToUpper(line))
+			}
+			return fakeapi.Say("done")
+		})
+		one, two := b.start(), b.start()
+		a, bee := one.ok("gemini_task", args{"prompt": "a", "background": true}), two.ok("gemini_task", args{"prompt": "b", "background": true})
+		a, bee = one.awaitEnd(a.JobID), two.awaitEnd(bee.JobID)
+		equal(t, b.read("shared.txt"), strings.ToUpper(strings.Join(lines, "")))
+		lacks(t, a.Diff, "+B")
+		lacks(t, bee.Diff, "+A")
+
+		two.ok("gemini_apply", args{"job_id": a.JobID, "undo": true})
+		equal(t, b.read("shared.txt"), strings.ReplaceAll(strings.Join(lines, ""), "b", "B"))
+	})
+}
+
+func TestLongDiffStaysBehindTheNextOffset(t *testing.T) {
+	b := newBed(t)
+	br := b.start()
+	for _, apply := range []bool{true, false} {
+		name := fmt.Sprint(apply)
+		r, _ := b.plays(br, "gemini_task", args{"apply": apply}, write(name+"1", numbered(4000)), write(name+"2", numbered(4000)), write(name+"3", numbered(4000)))
+		equal(t, len(r.Stat), 3)
+		contains(t, r.Note, "optional")
+		patch := r.Diff + r.Proposed
+		if len(patch) > 8192 || len(patch) < 7000 || len(r.Text) > 10_000 {
+			t.Errorf("the first page has %d bytes of patch in %d of text", len(patch), len(r.Text))
+		}
+		for r.NextOffset != 0 {
+			r = br.ok("gemini_job", args{"job_id": r.JobID, "offset": r.NextOffset})
+			patch += r.Diff + r.Proposed
+		}
+		if apply {
+			b.gitApply(".", patch, "-R")
+		} else {
+			b.gitApply(".", patch)
+		}
+		equal(t, b.exists(name+"3"), !apply)
+	}
 }

@@ -34,41 +34,27 @@ func (br *bridge) wrappedFails(tool string, arguments args, phrases ...string) (
 	return run
 }
 
-// searchingModel searches when it is asked to, and finds three pages.
-func searchingModel(r *fakeapi.Request) fakeapi.Reply {
-	switch {
-	case r.IsSearch():
-		reply := fakeapi.Say("found")
-		for _, name := range []string{"a", "b", "c"} {
-			reply.Sources = append(reply.Sources, fakeapi.Source{Title: "Page " + name, URI: "https://example.com/" + name})
-		}
-		return reply
-	case strings.Contains(r.Prompt(), "google_web_search") && r.Step() == 0:
-		return fakeapi.Call("google_web_search", args{"query": "q"})
-	}
-	return fakeapi.Say("the answer")
-}
-
 func TestWrappersMapApprovalToAccess(t *testing.T) {
-	b := newBed(t)
-	b.API.Script(fakeapi.Call("write_file", args{"file_path": "made.txt", "content": "made"}), fakeapi.Say("Done."))
-	br := b.start("--toolsets", "core,wrappers")
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.API.Script(write("made.txt", "made"), fakeapi.Say("Done."))
+		br := b.start("--toolsets", "core,wrappers")
 
-	br.wrappedFails("gemini_prompt_plus", args{"prompt": "x", "yolo": true}, "denied", "--max-access full")
-	br.wrappedFails("gemini_prompt_with_memory", args{"prompt": "x", "approval_mode": "yolo"}, "--max-access full")
-	br.wrappedFails("gemini_prompt", args{"prompt": "x", "extra_args": []string{"--proxy=" + b.API.URL}}, "--max-access full")
-	equal(t, len(b.Workers()), 0)
+		br.wrappedFails("gemini_prompt_plus", args{"prompt": "x", "yolo": true}, "denied", "--max-access full")
+		br.wrappedFails("gemini_prompt_with_memory", args{"prompt": "x", "approval_mode": "yolo"}, "--max-access full")
+		br.wrappedFails("gemini_prompt", args{"prompt": "x", "extra_args": []string{"--proxy=" + b.API.URL}}, "--max-access full")
+		equal(t, len(b.Workers()), 0)
 
-	contains(t, br.wrappedOK("gemini_prompt", args{"prompt": "x"}).Stderr, "denied: write_file")
-	contains(t, br.wrappedOK("gemini_prompt_plus", args{"prompt": "x"}).Stderr, "denied: write_file")
-	contains(t, br.wrappedOK("gemini_prompt_plus", args{"prompt": "x", "approval_mode": "default", "yolo": true}).Stderr, "denied: write_file")
-	equal(t, b.exists("made.txt"), false)
-	equal(t, br.wrappedOK("gemini_prompt_plus", args{"prompt": "x", "approval_mode": "auto_edit"}), wrappedRun{OK: true, Stdout: "Done.", Stderr: "changed: made.txt"})
-	equal(t, b.read("made.txt"), "made")
+		contains(t, br.wrappedOK("gemini_prompt", args{"prompt": "x"}).Stderr, "denied: write")
+		contains(t, br.wrappedOK("gemini_prompt_plus", args{"prompt": "x"}).Stderr, "denied: write")
+		contains(t, br.wrappedOK("gemini_prompt_plus", args{"prompt": "x", "approval_mode": "default", "yolo": true}).Stderr, "denied: write")
+		equal(t, b.exists("made.txt"), false)
+		equal(t, br.wrappedOK("gemini_prompt_plus", args{"prompt": "x", "approval_mode": "auto_edit"}), wrappedRun{OK: true, Stdout: "Done.", Stderr: "changed: made.txt"})
+		equal(t, b.read("made.txt"), "made")
 
-	b.API.Handle(searchingModel)
-	run := br.wrappedOK("gemini_search", args{"query": "x", "yolo": true, "include_dirs": []string{"."}})
-	contains(t, run.Stdout, "the answer", "Page a (https://example.com/a)")
+		b.API.Handle(searchingModel)
+		run := br.wrappedOK("gemini_search", args{"query": "x", "yolo": true, "include_dirs": []string{"."}})
+		contains(t, run.Stdout, "the answer", "Page a (https://example.com/a)")
+	})
 }
 
 func TestWrappersTakeOnlyKnownExtraArgs(t *testing.T) {
@@ -109,6 +95,8 @@ func TestWrappersSendMemoryFirstAndMarkCuts(t *testing.T) {
 
 func TestWrappersUseACallersProxyAtFullAccess(t *testing.T) {
 	b := newBed(t)
+	b.API.URL = strings.Replace(b.API.URL, "127.0.0.1", "localhost", 1) // That address is the toolbox's, so no proxy gets it.
+	b.Env["GOOGLE_GEMINI_BASE_URL"] = b.API.URL
 	proxy := newWebProxy(b, nil)
 	br := b.start("--toolsets", "wrappers", "--max-access", "full")
 	equal(t, br.wrappedOK("gemini_prompt", args{"prompt": "hi", "extra_args": []string{"--proxy", proxy.URL}}).Stdout, "echo: hi")

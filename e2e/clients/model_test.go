@@ -63,7 +63,7 @@ func (b *bed) newModel(plan ...toolCall) *model {
 		case r.Prompt() == "slow":
 			return fakeapi.Say(slowAnswer).Until(release)
 		case r.Step() == 0:
-			return fakeapi.Call("read_file", object{"file_path": "notes.txt"})
+			return fakeapi.Call("read", object{"file_path": "notes.txt"})
 		}
 		return fakeapi.Say(r.ToolResults()[0])
 	})

@@ -69,9 +69,10 @@ func apiFault(reply fakeapi.Reply) func(*ordeal, string) {
 func TestSeededFaults(t *testing.T) {
 	const ordeals = 4
 	for seed := range uint64(ordeals) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+		name := testbed.Engines[seed/2]
+		t.Run(fmt.Sprint("seed ", seed, " on ", name), func(t *testing.T) {
 			t.Parallel()
-			o := &ordeal{t: t, bed: newBed(t), random: rand.New(rand.NewPCG(seed, 7)), finished: map[string]string{}}
+			o := &ordeal{t: t, bed: newBed(t, name), random: rand.New(rand.NewPCG(seed, 7)), finished: map[string]string{}}
 			o.bed.API.Handle(o.reply)
 			o.client = start(t, o.bed, "--wait", "90s")
 			o.session = o.mustAnswer("opening", "").SessionID

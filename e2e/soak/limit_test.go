@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/testbed"
 )
@@ -63,8 +64,13 @@ var limits = []limit{
 	{"message", "WriteFile", 15_000_000, 200_000_000, "limit of 16 MiB", func(_ *testbed.Bed, size int) (args, error) {
 		return args{"path": "a.txt", "content": strings.Repeat("x", size)}, nil
 	}},
-	{"file that Gemini edits", "gemini_task", 2<<20 - 100, 4 << 30, "cannot be edited", func(b *testbed.Bed, size int) (args, error) {
-		b.API.Script(fakeapi.Call("replace", args{"file_path": "a.txt", "old_string": "first", "new_string": "1st", "instruction": "x"}), fakeapi.Say("done"))
+	{"file that Gemini edits", "gemini_task", 64<<20 - 100, 4 << 30, "limit is", func(b *testbed.Bed, size int) (args, error) {
+		b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply {
+			if r.Step() == 0 {
+				return fakeapi.Call("edit", args{"file_path": "a.txt", "old_string": "first", "new_string": "1st"})
+			}
+			return fakeapi.Say(r.ToolResults()...)
+		})
 		return args{"prompt": "x"}, sparse(b, "a.txt", "first\n"+text(size-6), size)
 	}},
 	{"file for Edit", "Edit", 64<<20 - 100, 4 << 30, "limit is", inText(args{"path": "a.txt", "find": "some", "replace": "any", "count": 1})},
@@ -106,7 +112,7 @@ func TestLimits(t *testing.T) {
 	defer proxy.Close()
 	for _, l := range limits {
 		t.Run(l.name, func(t *testing.T) {
-			bed := newBed(t)
+			bed := newBed(t, engine.API)
 			if l.tool == "WebFetch" {
 				bed.Env["HTTP_PROXY"] = proxy.URL
 			}

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/testbed"
 )
 
@@ -99,8 +100,17 @@ func atRest(t *testing.T, bed *testbed.Bed, client *testbed.Client, dump string)
 	return leftovers{len(ours), len(descriptors), len(tempFiles)}
 }
 
-func TestManyConversations(t *testing.T) {
-	bed := newBed(t)
+// onEachEngine runs a test on one engine after the other.
+func onEachEngine(t *testing.T, test func(*testing.T, engine.Name)) {
+	for _, name := range testbed.Engines {
+		t.Run(string(name), func(t *testing.T) { test(t, name) })
+	}
+}
+
+func TestManyConversations(t *testing.T) { onEachEngine(t, manyConversations) }
+
+func manyConversations(t *testing.T, name engine.Name) {
+	bed := newBed(t, name)
 	dump := filepath.Join(bed.Dir, "stderr")
 	launch := func() *testbed.Client {
 		client, err := testbed.Launch(t.Context(), bed.Command("/bin/sh", "-c", `exec "$0" --idle-timeout 3s 2>"$1"`, binary, dump))
@@ -124,7 +134,7 @@ func TestManyConversations(t *testing.T) {
 	p95, slowest := took[n*95/100], took[n-1]
 	t.Logf("%d conversations on %d workers: median %v, 95%% %v, slowest %v; bridge %.0f MB, with its CLI processes %.0f MB; at rest %+v",
 		n, len(peak.seen), took[n/2], p95, slowest, bridgeMB, peak.totalMB, after)
-	if bridgeMB > 60 || peak.totalMB > 1000 || len(peak.seen) < 2 {
+	if bridgeMB > 60 || peak.totalMB > 1000 || name == engine.CLI && len(peak.seen) < 2 {
 		t.Error("want under 60 MB and 1,000 MB, across retirements")
 	}
 	if after.goroutines > before.goroutines || after.descriptors > before.descriptors || after.tempFiles > 0 || before.goroutines == 0 {
@@ -135,21 +145,21 @@ func TestManyConversations(t *testing.T) {
 	}
 }
 
-func TestTenWorkspacesAgainstTheCap(t *testing.T) {
-	bed := newBed(t)
-	const workspaces, limit = 10, 4
-	for i := range workspaces {
+func TestTenProjectsOnOneCLI(t *testing.T) {
+	bed := newBed(t, engine.CLI)
+	const projects = 10
+	for i := range projects {
 		must(t, testbed.WriteFile(filepath.Join(bed.Project, fmt.Sprint(i), "x"), ""))
 	}
 	client := start(t, bed, "--wait", "90s")
 	stop := watch(bed)
 	var calls errgroup.Group
-	for i := range workspaces {
+	for i := range projects {
 		calls.Go(func() error {
 			var last testbed.Result
 			for turn := range scaled(10, 2) {
 				var err error
-				if last, err = ask(t.Context(), client, fmt.Sprint("workspace ", i, " turn ", turn), testbed.Args{"cwd": fmt.Sprint(i), "session_id": last.SessionID}); err != nil {
+				if last, err = ask(t.Context(), client, fmt.Sprint("project ", i, " turn ", turn), testbed.Args{"cwd": fmt.Sprint(i), "session_id": last.SessionID}); err != nil {
 					return err
 				}
 			}
@@ -159,13 +169,15 @@ func TestTenWorkspacesAgainstTheCap(t *testing.T) {
 	must(t, calls.Wait())
 	peak := stop()
 	t.Logf("%d workers in all, at most %d at once, %.0f MB", len(peak.seen), peak.workers, peak.totalMB)
-	if peak.workers > limit+1 { // One may start while the one that it evicts is exiting.
-		t.Errorf("the cap is %d", limit)
+	if len(peak.seen) != 1 {
+		t.Error("want one worker")
 	}
 }
 
-func TestThreeServersShareOneHome(t *testing.T) {
-	bed := newBed(t)
+func TestThreeServersShareOneHome(t *testing.T) { onEachEngine(t, threeServersShareOneHome) }
+
+func threeServersShareOneHome(t *testing.T, name engine.Name) {
+	bed := newBed(t, name)
 	servers := []*testbed.Client{start(t, bed), start(t, bed), start(t, bed)}
 	n := scaled(150, 15)
 	took := fourAtATime(t, n, func(i int) error {

@@ -1,7 +1,7 @@
 //go:build soak
 
-// Package soak puts the binary under load and faults, through the real Gemini
-// CLI. Every loop is bounded; -short runs a small form that judges no timing.
+// Package soak puts the binary under load and faults, on both engines.
+// Every loop is bounded; -short runs a small form that judges no timing.
 package soak
 
 import (
@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/testbed"
 )
 
@@ -38,9 +39,10 @@ func scaled(full, short int) int {
 }
 
 // newBed returns a scratch user, and checks at the end that no process is left.
-func newBed(t *testing.T) *testbed.Bed {
+func newBed(t *testing.T, name engine.Name) *testbed.Bed {
 	t.Helper()
 	bed := testbed.For(t)
+	bed.UseEngine(name)
 	bed.API.Forget()
 	t.Cleanup(func() {
 		if !within(3*time.Second, func() bool { return len(bed.Processes()) == 0 }) {
