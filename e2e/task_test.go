@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"gemini-bridge/internal/changeset"
 	"gemini-bridge/internal/fakeapi"
 )
@@ -154,4 +156,21 @@ func TestLongDiffStaysBehindTheNextOffset(t *testing.T) {
 		}
 		equal(t, b.exists(name+"3"), !apply)
 	}
+}
+
+func TestBusyFolderHoldsUpNoOther(t *testing.T) {
+	b := newBed(t)
+	b.write("busy/x", "")
+	b.write("free/x", "")
+	lock := flock.New(b.path("busy"), flock.SetFlag(os.O_RDONLY))
+	must(t, lock.Lock())
+	defer lock.Close()
+	b.API.Script(write("a.txt", "x"), fakeapi.Say("done"))
+	br := b.start()
+	waiting := br.ok("gemini_task", args{"prompt": "go", "cwd": "busy", "background": true}).JobID
+	eventually(t, "the first request", func() bool { return len(b.API.Requests()) == 1 })
+	equal(t, br.ok("gemini_task", args{"prompt": "go", "cwd": "free"}).Changed, []string{"a.txt"})
+	equal(t, b.exists("busy/a.txt"), false)
+	must(t, lock.Unlock())
+	equal(t, br.awaitEnd(waiting).Changed, []string{"a.txt"})
 }

@@ -81,7 +81,7 @@ func TestSearchTakesWhatModelsWrite(t *testing.T) {
 		contains(t, told[6], "plain/notes.txt:1:", "2 files were not searched")
 		contains(t, told[7], "No line matches")
 		contains(t, told[8], "repo/deep/er/c.py", "repo/tracked.log")
-		contains(t, told[9], "web/", "1 more are ignored")
+		contains(t, told[9], "web/", "Not listed: 1 that git")
 		lacks(t, b.sentToModel(), secret, "untracked.log")
 	})
 }

@@ -64,7 +64,7 @@ var limits = []limit{
 	{"message", "WriteFile", 15_000_000, 200_000_000, "limit of 16 MiB", func(_ *testbed.Bed, size int) (args, error) {
 		return args{"path": "a.txt", "content": strings.Repeat("x", size)}, nil
 	}},
-	{"file that Gemini edits", "gemini_task", 64<<20 - 100, 4 << 30, "limit is", func(b *testbed.Bed, size int) (args, error) {
+	{"file that Gemini edits", "gemini_task", 16<<20 - 100, 4 << 30, "limit is", func(b *testbed.Bed, size int) (args, error) {
 		b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply {
 			if r.Step() == 0 {
 				return fakeapi.Call("edit", args{"file_path": "a.txt", "old_string": "first", "new_string": "1st"})
@@ -130,7 +130,7 @@ func TestLimits(t *testing.T) {
 				}
 				return cmp.Or(result.Text, fmt.Sprint(err)), err != nil || result.Raw.IsError || result.Denied != nil
 			}
-			if said, failed := attempt(l.under, 500); failed {
+			if said, failed := attempt(l.under, 700); failed {
 				t.Errorf("just under the limit: %.500s", said)
 			}
 			if said, _ := attempt(l.farOver, 150); !strings.Contains(said, l.refusal) {

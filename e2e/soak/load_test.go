@@ -137,7 +137,8 @@ func manyConversations(t *testing.T, name engine.Name) {
 	if bridgeMB > 60 || peak.totalMB > 1000 || name == engine.CLI && len(peak.seen) < 2 {
 		t.Error("want under 60 MB and 1,000 MB, across retirements")
 	}
-	if after.goroutines > before.goroutines || after.descriptors > before.descriptors || after.tempFiles > 0 || before.goroutines == 0 {
+	const idleConnections = 8 // to the API, which are kept for the next call
+	if after.goroutines > before.goroutines || after.descriptors > before.descriptors+idleConnections || after.tempFiles > 0 || before.goroutines == 0 {
 		t.Errorf("after one conversation it held %+v", before)
 	}
 	if !testing.Short() && (p95 > 300*time.Millisecond || slowest > 3*time.Second) {

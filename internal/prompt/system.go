@@ -49,7 +49,7 @@ func (s Situation) String() string {
 		add("Your changes go to the caller as a proposal. Your tools show the files as if they were made.")
 	}
 	if s.Verify != "" {
-		add("When you have finished, `%s` is run for you, and you are told if it fails.", s.Verify)
+		add("When you have finished, `%s` is run for you. The caller is told the result, and you are told if it fails.", s.Verify)
 	}
 	return strings.Join(lines, " ")
 }

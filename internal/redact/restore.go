@@ -101,7 +101,7 @@ func (m Masked) checkForeignMasks(path, edited string) error {
 		if known[edited[at[0]:at[1]]] == 0 {
 			return fault.New(fault.Denied, "line %d of %s would hold a mask that is damaged or comes from another file. "+
 				"A mask stands for a hidden credential, and works only in its own file, copied exactly. "+
-				"Read the file again for its masks. To use a credential from elsewhere, refer to it by name, for example through an environment variable",
+				"Leave a credential where it is and refer to it by name, or say that the caller must move it. If the mask is this file's own, read the file again",
 				lineAt(edited, at[0]), path)
 		}
 	}

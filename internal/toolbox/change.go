@@ -10,6 +10,9 @@ import (
 	"gemini-bridge/internal/workspace"
 )
 
+// maxEditBytes limits a file that the model writes or edits. Its diff takes many times as much memory.
+const maxEditBytes = 16 << 20
+
 // rewrite is one change to a text file.
 type rewrite struct {
 	// whole is whether it replaces all of the file, which the model must then have seen.
@@ -18,11 +21,13 @@ type rewrite struct {
 	apply func(masked string, exists bool) (string, error)
 }
 
-// changeText makes a change to the file at p, and returns what the model should know
-// besides that it was made. The file keeps its encoding, and its masked values.
-func (c *invocation) changeText(ctx context.Context, p workspace.Path, change rewrite) (remark string, err error) {
+// changeText makes a change to the file at p. The file keeps its encoding, and its
+// masked values. protected is why the change was held back for the caller, or nil.
+func (c *invocation) changeText(ctx context.Context, p workspace.Path, change rewrite) (protected, err error) {
+	if info, err := p.Stat(); err == nil && info.Size() > maxEditBytes {
+		return nil, fault.New(fault.TooLarge, "%s is too large to change: the limit is %d MB. Say in your answer what should change in it", c.Outbox.Name(p), maxEditBytes>>20)
+	}
 	var before, after workspace.File
-	var protected error
 	err = c.Changes.Update(ctx, []workspace.Path{p}, func(now []workspace.File) (next []workspace.File, hold bool, err error) {
 		before = now[0]
 		if err := c.checkVisible(ctx, c.secrets(), p, before); err != nil {
@@ -38,10 +43,10 @@ func (c *invocation) changeText(ctx context.Context, p workspace.Path, change re
 		return []workspace.File{after}, protected != nil, err
 	})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	c.Outbox.Wrote(p, before.Data, after.Data, change.whole)
-	return heldRemark(protected), nil
+	return protected, nil
 }
 
 func (c *invocation) rewritten(p workspace.Path, before workspace.File, change rewrite) (workspace.File, error) {
@@ -56,8 +61,8 @@ func (c *invocation) rewritten(p workspace.Path, before workspace.File, change r
 		return before, err
 	case strings.ContainsRune(edited, 0):
 		return before, fault.New(fault.Invalid, "the new text holds a NUL character, and you can write only text. Use the language's escape for it")
-	case len(edited) > workspace.MaxTextSize:
-		return before, fault.New(fault.TooLarge, "the file would hold %d bytes, and the limit is %d. Write less", len(edited), workspace.MaxTextSize)
+	case len(edited) > maxEditBytes:
+		return before, fault.New(fault.TooLarge, "the file would hold %d bytes, and the limit is %d. Write less", len(edited), maxEditBytes)
 	}
 	if doc.Text, err = masked.Restore(p.String(), edited); err != nil {
 		return before, fault.New(fault.Denied, "%w: %w", errMask, err)
@@ -78,9 +83,10 @@ func (c *invocation) findProtected(ctx context.Context, changes ...workspace.Cha
 	return reason, nil
 }
 
-func heldRemark(protected error) string {
+// outcome tells the model of a change, given in words, that was made or was held back.
+func outcome(change string, protected error) Result {
 	if protected == nil {
-		return ""
+		return Result{Text: change + "."}
 	}
-	return fmt.Sprintf(" But %s, so this goes to the caller as a proposal, and is not on disk. Your tools show it as made. Say so in your answer.", protected)
+	return Result{Text: fmt.Sprintf("Not written, since %s. This goes to the caller as a proposal: %s. Your tools show it as made, but commands do not. Say so in your answer.", protected, change)}
 }

@@ -2,7 +2,6 @@ package toolbox
 
 import (
 	"context"
-	"fmt"
 
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/workspace"
@@ -42,7 +41,7 @@ func (c *invocation) delete(ctx context.Context, args deleteArguments) (Result, 
 		protected, err = c.findProtected(ctx, changes...)
 		return make([]workspace.File, len(files)), protected != nil, err
 	})
-	return Result{Text: fmt.Sprintf("Deleted %s.%s", c.Outbox.Name(top), heldRemark(protected))}, err
+	return outcome("Deleted "+c.Outbox.Name(top), protected), err
 }
 
 // nothingAt is the error for a name that has no file at or below it.

@@ -20,7 +20,7 @@ func (a editArguments) subject() string { return a.FilePath }
 
 func editTool() tool {
 	return define(tool{
-		Declaration: Declaration{Name: "edit", Description: "Replace text in a file. Edits in one reply are made in their order."},
+		Declaration: Declaration{Name: "edit", Description: "Replace text in a file. It needs no earlier read. The changes of one reply are made in their order."},
 		needs:       workspace.Edit, usesFiles: true, standsFor: []geminiconfig.Tool{geminiconfig.Replace},
 	}, (*invocation).edit)
 }
@@ -34,14 +34,14 @@ func (c *invocation) edit(ctx context.Context, args editArguments) (Result, erro
 		return Result{}, err
 	}
 	var how string
-	remark, err := c.changeText(ctx, p, rewrite{apply: func(text string, exists bool) (edited string, err error) {
+	protected, err := c.changeText(ctx, p, rewrite{apply: func(text string, exists bool) (edited string, err error) {
 		if !exists {
 			return "", c.missing(p)
 		}
 		edited, how, err = args.applyTo(text)
 		return edited, err
 	}})
-	return Result{Text: "Edited " + c.Outbox.Name(p) + how + "." + remark}, err
+	return outcome("Edited "+c.Outbox.Name(p)+how, protected), err
 }
 
 // applyTo returns the edited text, and words for anything that the model may not expect.

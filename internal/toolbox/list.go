@@ -49,7 +49,7 @@ func (l listing) result(prefix, empty, more string) Result {
 		fmt.Fprintf(&out, "[These are the first %d. %s]\n", len(l.names), more)
 	}
 	if l.ignored > 0 {
-		fmt.Fprintf(&out, "[%d more are ignored, and hidden from you.]\n", l.ignored)
+		fmt.Fprintf(&out, "[Not listed: %d that git or .geminiignore ignores. You cannot read such files; the caller can attach them.]\n", l.ignored)
 	}
 	return Result{Text: cmp.Or(out.String(), empty)}
 }

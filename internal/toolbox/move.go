@@ -2,7 +2,6 @@ package toolbox
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 
 	"gemini-bridge/internal/fault"
@@ -61,7 +60,7 @@ func (c *invocation) move(ctx context.Context, args moveArguments) (Result, erro
 			c.Outbox.Saw(to[i], file.Data)
 		}
 	}
-	return Result{Text: fmt.Sprintf("Moved %s.%s", args.subject(), heldRemark(protected))}, nil
+	return outcome("Moved "+args.subject(), protected), nil
 }
 
 // destinations returns where each of the files at top goes, when top gets the new name.

@@ -29,7 +29,7 @@ func (a searchArguments) subject() string { return a.Pattern }
 
 func searchTool() tool {
 	return define(tool{
-		Declaration: Declaration{Name: "search", ReadOnly: true, Description: "Search the text of files. Each match comes as file:line:text."},
+		Declaration: Declaration{Name: "search", ReadOnly: true, Description: "Search the text of files, except ignored ones. Each match comes as file:line:text."},
 		needs:       workspace.Read, usesFiles: true, standsFor: []geminiconfig.Tool{geminiconfig.GrepSearch},
 	}, (*invocation).search)
 }

@@ -17,7 +17,7 @@ func (a writeArguments) subject() string { return a.FilePath }
 
 func writeTool() tool {
 	return define(tool{
-		Declaration: Declaration{Name: "write", Description: "Create a file and the folders above it, or replace all of a file that you have read."},
+		Declaration: Declaration{Name: "write", Description: "Create a file and the folders above it, or replace all of a file that was attached or that you have read."},
 		needs:       workspace.Edit, usesFiles: true, standsFor: []geminiconfig.Tool{geminiconfig.WriteFile},
 	}, (*invocation).write)
 }
@@ -30,11 +30,11 @@ func (c *invocation) write(ctx context.Context, args writeArguments) (Result, er
 	if err != nil {
 		return Result{}, err
 	}
-	remark, err := c.changeText(ctx, p, rewrite{whole: true, apply: func(old string, _ bool) (string, error) {
+	protected, err := c.changeText(ctx, p, rewrite{whole: true, apply: func(old string, _ bool) (string, error) {
 		if !strings.ContainsAny(old, "\r\n") {
 			return args.Content, nil
 		}
 		return workspace.WithBreaksOf(old, strings.ReplaceAll(args.Content, "\r\n", "\n")), nil
 	}})
-	return Result{Text: "Wrote " + c.Outbox.Name(p) + "." + remark}, err
+	return outcome("Wrote "+c.Outbox.Name(p), protected), err
 }
