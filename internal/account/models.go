@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// PricesAsOf is the date of the table of models.
-const PricesAsOf = "2027-01"
-
 // DefaultModel serves a call when neither it nor the user names one.
 const DefaultModel = "flash"
 
@@ -31,6 +28,7 @@ type Model struct {
 
 const longFrom = 200_000
 
+// builtIn has the prices of January 2027.
 var builtIn = map[string]Model{
 	"gemini-4-argon":         {Aliases: []string{"pro"}, Input: 4, Cached: 0.20, Output: 20},
 	"gemini-3.8-flash":       {Aliases: []string{"flash", "auto"}, Input: 1.50, Cached: 0.15, Output: 7.50},
@@ -44,7 +42,9 @@ type Models map[string]Model
 
 // Resolve returns the full name for an alias, and any other name as it is.
 func (own Models) Resolve(name string) string {
-	name = strings.TrimPrefix(name, "models/")
+	if name = strings.TrimPrefix(name, "models/"); strings.HasPrefix(name, "auto-") {
+		name = "auto" // Gemini CLI saves names such as auto-gemini-3 for its router.
+	}
 	for _, table := range []map[string]Model{own, builtIn} {
 		for _, full := range slices.Sorted(maps.Keys(table)) {
 			if slices.ContainsFunc(table[full].Aliases, func(alias string) bool { return strings.EqualFold(alias, name) }) {

@@ -95,14 +95,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, `{"totalTokens":100}`)
 	case !strings.HasSuffix(request.Method, "enerateContent"):
 		_, _ = io.WriteString(w, `{}`)
-	case strings.Contains(string(request.GenerationConfig), "complexity_score"):
-		// This is the CLI's router, under model auto. It sends two messages of the user's in a row, so Google must take that here.
-		Say(`{"complexity_reasoning":"stand-in","complexity_score":10}`).write(w, request)
 	case err != nil:
 		s.mu.Lock()
 		s.rejected = append(s.rejected, err)
 		s.mu.Unlock()
 		Fail(http.StatusBadRequest, "INVALID_ARGUMENT", err.Error()).write(w, request)
+	case strings.Contains(string(request.GenerationConfig), "complexity_score"): // the CLI's router, under model auto
+		Say(`{"complexity_reasoning":"stand-in","complexity_score":10}`).write(w, request)
 	case request.Usage.Prompt > Window:
 		s.record(request)
 		Fail(http.StatusBadRequest, "INVALID_ARGUMENT", fmt.Sprintf("The input token count exceeds the maximum number of tokens allowed (%d).", Window)).write(w, request)

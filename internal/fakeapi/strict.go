@@ -26,7 +26,8 @@ func (r *Request) check() error {
 	}
 	var calls []Part
 	for i, content := range r.Contents {
-		if want := [2]string{"user", "model"}[i%2]; content.Role != want && (content.Role != "" || want != "user") {
+		// The CLI's requests for a route or a summary, which are not streamed, have two messages of the user's in a row.
+		if want := [2]string{"user", "model"}[i%2]; r.Method != "generateContent" && content.Role != want && (content.Role != "" || want != "user") {
 			return fmt.Errorf("contents[%d]: please ensure that multiturn requests alternate between user and model", i)
 		}
 		if len(content.Parts) == 0 || slices.ContainsFunc(content.Parts, Part.isEmpty) {

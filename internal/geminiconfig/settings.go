@@ -35,7 +35,10 @@ type settings struct {
 		Exclude union           `json:"exclude"`
 	} `json:"tools"`
 	Context struct {
-		FileName json.RawMessage `json:"fileName"` // a name, or a list of them
+		FileName      json.RawMessage `json:"fileName"` // a name, or a list of them
+		FileFiltering struct {
+			IgnoreFiles union `json:"customIgnoreFilePaths"`
+		} `json:"fileFiltering"`
 	} `json:"context"`
 	Hooks       map[string]json.RawMessage `json:"hooks"` // by event
 	HooksConfig struct {
@@ -116,6 +119,9 @@ func (c *Config) InstructionNames() []string {
 	}
 	return append(slices.DeleteFunc(names, func(name string) bool { return strings.TrimSpace(name) == "" || name == "GEMINI.md" }), "GEMINI.md")
 }
+
+// IgnoreFiles returns the files that the user has named as holding ignore rules.
+func (c *Config) IgnoreFiles() []string { return c.settings.Context.FileFiltering.IgnoreFiles }
 
 // WantsSandbox reports whether the user has set the whole CLI to run in its sandbox.
 func (c *Config) WantsSandbox() bool {

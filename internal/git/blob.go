@@ -33,11 +33,15 @@ func (id BlobID) Names(content []byte) bool {
 }
 
 func (id BlobID) namesExactly(content []byte) bool {
+	return blobID(content, len(id) == hex.EncodedLen(sha256.Size)) == id
+}
+
+func blobID(content []byte, isSHA256 bool) BlobID {
 	digest := sha1.New()
-	if len(id) == hex.EncodedLen(sha256.Size) {
+	if isSHA256 {
 		digest = sha256.New()
 	}
 	digest.Write(fmt.Appendf(nil, "blob %d\x00", len(content)))
 	digest.Write(content)
-	return hex.EncodeToString(digest.Sum(nil)) == string(id)
+	return BlobID(hex.EncodeToString(digest.Sum(nil)))
 }

@@ -3,10 +3,6 @@ package git
 import (
 	"bytes"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -67,12 +63,7 @@ var usesSHA256 = regexp.MustCompile(`(?im)^\s*objectformat\s*=\s*sha256`)
 // BlobIDIn returns the name that git, run in the folder top, gives to content.
 // The folder need not be a repository, and git need not be installed.
 func BlobIDIn(top string, content []byte) BlobID {
-	digest := sha1.New()
 	_, common := Dirs(top)
-	if config, _ := os.ReadFile(filepath.Join(common, "config")); usesSHA256.Match(config) {
-		digest = sha256.New()
-	}
-	digest.Write(fmt.Appendf(nil, "blob %d\x00", len(content)))
-	digest.Write(content)
-	return BlobID(hex.EncodeToString(digest.Sum(nil)))
+	config, _ := os.ReadFile(filepath.Join(common, "config"))
+	return blobID(content, usesSHA256.Match(config))
 }

@@ -22,7 +22,6 @@ const (
 type matches struct {
 	*invocation
 	pattern *workspace.Pattern
-	context int
 
 	out     strings.Builder
 	count   int
@@ -35,28 +34,22 @@ func (m *matches) add(hit workspace.Hit) bool {
 	if m.cut || m.Scope.hidesFromReading(hit.Path) {
 		return !m.cut
 	}
-	name, lines := m.Outbox.Name(hit.Path), strings.Split(strings.TrimSuffix(string(workspace.WithLineFeeds([]byte(hit.Text))), "\n"), "\n")
+	name, before := m.Outbox.Name(hit.Path), m.out.Len()
 	var masked []int
-	shown := 0 // the last line written
-	for i, match := range hit.Lines {
-		if m.cut = m.count == maxMatches || m.out.Len() > maxMatchBytes; m.cut {
+	for _, line := range hit.Lines {
+		if m.cut = m.count == maxMatches && !line.IsContext || m.out.Len() > maxMatchBytes; m.cut {
 			break
 		}
-		m.count++
-		last := min(match.Number+m.context, len(lines))
-		if i+1 < len(hit.Lines) {
-			last = min(last, hit.Lines[i+1].Number-1)
+		separator := "-"
+		if !line.IsContext {
+			separator, m.count = ":", m.count+1
 		}
-		for number := max(match.Number-m.context, shown+1); number <= last; number++ {
-			line, separator := m.excerpt(lines[number-1]), map[bool]string{true: ":", false: "-"}[number == match.Number]
-			fmt.Fprint(&m.out, name, separator, number, separator, line, "\n")
-			if redact.HasMask(line) {
-				masked = append(masked, number)
-			}
+		fmt.Fprint(&m.out, name, separator, line.Number, separator, line.Text, "\n")
+		if redact.HasMask(line.Text) {
+			masked = append(masked, line.Number)
 		}
-		shown = last
 	}
-	if shown > 0 {
+	if m.out.Len() > before {
 		m.Outbox.Shown(hit.Path, masked)
 	}
 	return !m.cut

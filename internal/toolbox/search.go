@@ -52,9 +52,10 @@ func (c *invocation) search(ctx context.Context, args searchArguments) (Result, 
 	}
 
 	held := c.held(place)
-	found := &matches{invocation: c, pattern: pattern, context: min(max(args.Context, 0), maxContext)}
+	found := &matches{invocation: c, pattern: pattern}
 	search := workspace.Search{
 		Pattern: pattern, Secrets: c.secrets(), Ignores: c.Scope.ignores(), Filter: maskFilter{c.Outbox}, MaxLines: maxMatches + 1,
+		Context: min(max(args.Context, 0), maxContext), Shorten: found.excerpt,
 		Selects: func(entry workspace.Entry) bool {
 			_, isHeld := held[entry.Rel]
 			return entry.IsDir() || !isHeld && includes(entry.Rel)

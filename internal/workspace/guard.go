@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path/filepath"
@@ -23,12 +24,26 @@ type Change struct {
 type Guard struct {
 	// InstructionNames are the user's own names for instruction files.
 	InstructionNames []string
+	// IsImported, if set, reports whether an instruction file imports the file at this absolute path.
+	IsImported func(path string) bool
+
+	listings listings
+}
+
+// ForOneCall returns a Guard that lists each folder once, however many files it
+// judges. It is not safe for concurrent use, and does not see later changes.
+func (g Guard) ForOneCall() Guard {
+	if g.listings == nil {
+		g.listings = listings{}
+	}
+	return g
 }
 
 // Check returns, for each change, nil or a refusal that wraps [ErrProtected].
 // Changes to ignore files are judged together, as if all were made.
 // Any other kind of error means that the change could not be judged.
 func (g Guard) Check(ctx context.Context, changes ...Change) []error {
+	g = g.ForOneCall()
 	verdicts := make([]error, len(changes))
 	after := Ignores{Gemini: true, pending: map[string]File{}}
 	var ruleChanges []int
@@ -46,14 +61,15 @@ func (g Guard) Check(ctx context.Context, changes ...Change) []error {
 
 // CheckName is [Guard.Check] for what is protected whatever its content.
 func (g Guard) CheckName(ctx context.Context, p Path) error {
-	if err := p.checkPrivate(); err != nil {
+	if err := cmp.Or(context.Cause(ctx), p.checkPrivate()); err != nil {
 		return err
 	}
-	if err := p.checkRunsCode(ctx); err != nil {
+	if err := p.checkRunsCode(ctx, g.listings); err != nil {
 		return err
 	}
 	name := filepath.Base(p.abs)
-	if instructs.covers(p) || slices.ContainsFunc(g.InstructionNames, func(own string) bool { return strings.EqualFold(filepath.Base(own), name) }) {
+	hasUsersName := slices.ContainsFunc(g.InstructionNames, func(own string) bool { return strings.EqualFold(filepath.Base(own), name) })
+	if hasUsersName || instructs.covers(p, g.listings) || g.IsImported != nil && g.IsImported(p.abs) {
 		return fault.New(fault.Denied, "%s is a %w: agents obey it unasked", p, ErrProtected)
 	}
 	elsewhere, err := p.holdsRulesForElsewhere(ctx)
@@ -68,7 +84,8 @@ func isIgnoreFile(abs string) bool {
 	return name == gitIgnore || name == geminiIgnore
 }
 
-// holdsRulesForElsewhere finds the file behind a linked ignore file or core.excludesFile.
+// holdsRulesForElsewhere finds the file behind a linked ignore file, core.excludesFile
+// and those of [Workspace.SetIgnoreFiles].
 func (p Path) holdsRulesForElsewhere(ctx context.Context) (bool, error) {
 	var sources []string
 	if p.alias != "" && isIgnoreFile(p.alias) {
@@ -78,6 +95,11 @@ func (p Path) holdsRulesForElsewhere(ctx context.Context) (bool, error) {
 		sources = append(sources, filepath.Join(dir, gitIgnore), filepath.Join(dir, geminiIgnore))
 	}
 	sources = slices.DeleteFunc(sources, func(source string) bool { return source == p.abs || !exists(source) })
+	for _, name := range p.w.usersIgnoreFiles() {
+		for _, dir := range p.foldersAbove() {
+			sources = append(sources, ignoreFileIn(dir, name))
+		}
+	}
 	if top, found := git.Top(filepath.Dir(p.abs)); found {
 		settings, err := p.w.Git.Settings(ctx, top)
 		if err != nil {

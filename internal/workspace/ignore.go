@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,31 @@ const maxIgnoreFileSize = 100 << 20
 
 // ErrIgnored is in the chain of every refusal to touch an ignored file.
 var ErrIgnored = errors.New("ignored")
+
+// ErrIgnoredByGit is [ErrIgnored] for a file that only git's rules ignore.
+var ErrIgnoredByGit = fmt.Errorf("%w by git", ErrIgnored)
+
+// SetIgnoreFiles names further files whose rules count like those of a .geminiignore.
+// A relative name is looked for in every folder. An absolute one holds in each chosen folder.
+func (w *Workspace) SetIgnoreFiles(names []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.ignoreFiles = names
+}
+
+func (w *Workspace) usersIgnoreFiles() []string {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return w.ignoreFiles
+}
+
+// ignoreFileIn returns where an ignore file of the user's would be for the folder dir.
+func ignoreFileIn(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
+}
 
 // Ignores tells which files are ignored: what git ignores, by all its sources of
 // rules, and the .git folder itself. A file that git tracks is not ignored.
@@ -54,8 +80,11 @@ func (ig Ignores) Check(ctx context.Context, p Path) error {
 		if err != nil {
 			return err
 		}
-		if state.hiddenByGit || state.hiddenByGemini {
-			return fault.New(fault.Denied, "%s is %w by %s", p, ErrIgnored, map[bool]string{false: "git", true: geminiIgnore}[state.hiddenByGemini])
+		switch {
+		case state.hiddenByGemini:
+			return fault.New(fault.Denied, "%s is %w by %s", p, ErrIgnored, geminiIgnore)
+		case state.hiddenByGit:
+			return fault.New(fault.Denied, "%s is %w", p, ErrIgnoredByGit)
 		}
 	}
 	return nil
@@ -82,11 +111,7 @@ type repository struct {
 
 // stateAt returns the verdict on abs, which is p or its alias.
 func (ig Ignores) stateAt(ctx context.Context, p Path, abs string, isDir bool) (state ignoreState, err error) {
-	dir := p.root
-	// A repository of the home folder's dot files often ignores everything else, and is no project's.
-	if top, found := git.Top(p.root); found && !Contains(top, p.w.home) {
-		dir = top
-	}
+	dir := p.projectTop()
 	elements := strings.FieldsFunc(abs[len(dir):], func(r rune) bool { return r == os.PathSeparator })
 	for i, element := range elements {
 		if state, err = ig.enter(ctx, p.w, state, dir, func(name string) bool { return exists(filepath.Join(dir, name)) }); err != nil {
@@ -119,6 +144,11 @@ func (ig Ignores) enter(ctx context.Context, w *Workspace, state ignoreState, di
 	}
 	if ig.Gemini && (has(geminiIgnore) || ig.pending != nil) {
 		state.gemini = state.gemini.with(dir, ig.read(filepath.Join(dir, geminiIgnore)), namesFold)
+	}
+	for _, name := range w.usersIgnoreFiles() {
+		if ig.Gemini && (!filepath.IsAbs(name) || slices.ContainsFunc(ig.Chosen, func(chosen Path) bool { return chosen.abs == dir })) {
+			state.gemini = state.gemini.with(dir, ig.read(ignoreFileIn(dir, name)), namesFold)
+		}
 	}
 	return state, nil
 }

@@ -59,10 +59,10 @@ var instructs = protection{
 }
 
 // checkRunsCode refuses a path whose content a tool would run unasked.
-func (p Path) checkRunsCode(ctx context.Context) error {
+func (p Path) checkRunsCode(ctx context.Context, listed listings) error {
 	name := normalize(filepath.Base(p.abs))
 	// With a file called HEAD, git may take any folder for a repository, and obey its config.
-	protected := runsCode.covers(p) || name == "head" || runsCodeFamily.MatchString(name) || p.isInVirtualEnv()
+	protected := runsCode.covers(p, listed) || name == "head" || runsCodeFamily.MatchString(name) || p.isInVirtualEnv()
 	if top, found := git.Top(filepath.Dir(p.abs)); found && !protected {
 		settings, err := p.w.Git.Settings(ctx, top)
 		if err != nil {
@@ -90,14 +90,13 @@ func (p Path) isInVirtualEnv() bool {
 }
 
 // covers reports whether p has a listed name, or a link with such a name leads to it.
-func (list protection) covers(p Path) bool {
+func (list protection) covers(p Path, listed listings) bool {
 	if list.coversName(p.belowProject(p.abs)) || p.alias != "" && list.coversName(p.belowProject(p.alias)) {
 		return true
 	}
 	for _, dir := range p.foldersAbove() {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if entry.Type().IsRegular() || !list.names[normalize(entry.Name())] {
+		for _, entry := range listed.protectedIn(dir) {
+			if !list.names[normalize(entry.Name())] {
 				continue
 			}
 			// A folder that holds p itself has been judged by its name, from the project's top.
@@ -108,6 +107,24 @@ func (list protection) covers(p Path) bool {
 		}
 	}
 	return false
+}
+
+// listings remembers the results of [listings.protectedIn], unless it is nil.
+type listings map[string][]fs.DirEntry
+
+// protectedIn returns the folders and links in dir that have a protected name.
+func (l listings) protectedIn(dir string) []fs.DirEntry {
+	entries, known := l[dir]
+	if !known {
+		entries, _ = os.ReadDir(dir)
+		entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+			return entry.Type().IsRegular() || !runsCode.names[normalize(entry.Name())] && !instructs.names[normalize(entry.Name())]
+		})
+	}
+	if l != nil {
+		l[dir] = entries
+	}
+	return entries
 }
 
 func (list protection) coversName(below string) bool {
@@ -124,7 +141,16 @@ func (p Path) belowProject(abs string) string {
 	if !Contains(p.root, abs) {
 		return ""
 	}
-	return agentWorktree.ReplaceAllString(path.Clean("/"+normalize(abs[len(p.root):])), "/") + "/"
+	return agentWorktree.ReplaceAllString(path.Clean("/"+normalize(abs[len(p.projectTop()):])), "/") + "/"
+}
+
+// projectTop returns the top of the repository that holds p's root, or else that root.
+// A repository of the home folder's dot files is no project's.
+func (p Path) projectTop() string {
+	if top, found := git.Top(p.root); found && !Contains(top, p.w.home) {
+		return top
+	}
+	return p.root
 }
 
 // foldersAbove returns the folders from the one that holds p up to its root.

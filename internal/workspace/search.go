@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/transform"
@@ -29,11 +30,15 @@ type Search struct {
 	Ignores Ignores
 	// Selects, if set, chooses the files and folders to search in.
 	Selects func(Entry) bool
-	// Filter, if set, rewrites each file's text before the pattern is matched.
+	// Filter, if set, rewrites each file's [LooseText] before the pattern is matched.
 	Filter Filter
 	// MaxLines is the most matching lines that are wanted from one file.
 	MaxLines int
 
+	// Context is how many lines around each match are wanted. It needs a Filter.
+	Context int
+	// Shorten, if set, returns the part of a line that is wanted.
+	Shorten func(line string) string
 	// Found gets each file that has a match, and returns false to end the search.
 	Found func(Hit) bool
 	// Skipped gets each secret or unreadable thing that the search of a folder passes.
@@ -52,14 +57,15 @@ type Filter interface {
 type Hit struct {
 	Path  Path
 	Lines []Line
-	// Text is all that was searched. It is set only under a [Filter].
-	Text string
+
+	matches int
 }
 
 // Line is a line of text without its break.
 type Line struct {
-	Number int // from 1
-	Text   string
+	Number    int  // from 1
+	IsContext bool // it does not match
+	Text      string
 }
 
 // Search searches a text file or, in order of name, the files below a folder.
@@ -108,6 +114,9 @@ func (s searcher) searchFile(ctx context.Context, p Path) (Hit, error) {
 		return hit, err
 	}
 	content, err := s.Secrets.ReadFile(p, MaxTextSize)
+	if fault.Is(err, fault.TooLarge) {
+		return s.filterInBlocks(ctx, p)
+	}
 	if err != nil {
 		return hit, err
 	}
@@ -115,17 +124,37 @@ func (s searcher) searchFile(ctx context.Context, p Path) (Hit, error) {
 }
 
 func (s searcher) searchContent(p Path, content []byte) (Hit, error) {
-	text, err := Text(content)
+	decode := Text
+	if s.Filter != nil {
+		decode = LooseText
+	}
+	text, err := decode(content)
 	if err != nil {
 		return Hit{}, p.NotText(err)
 	}
-	hit := Hit{Path: p}
 	if s.Filter != nil {
 		text = s.Filter.Apply(p, text)
-		hit.Text = text
 	}
+	hit := Hit{Path: p}
 	s.collect(&hit, []byte(text), 0)
 	return hit, nil
+}
+
+// filterInBlocks searches a file that is too large to be filtered whole. The filter
+// gets each block after the one before, since that may say what a line is.
+func (s searcher) filterInBlocks(ctx context.Context, p Path) (Hit, error) {
+	hit := Hit{Path: p}
+	var before []byte
+	err := s.eachBlock(ctx, p, func(block []byte, linesBefore int) bool {
+		defer func() { before = append(before[:0], block...) }()
+		if !s.readsAll && !s.Pattern.mayMatch(block) {
+			return true
+		}
+		filtered := s.Filter.Apply(p, strings.ToValidUTF8(string(before)+string(block), "\uFFFD"))
+		lines := strings.SplitAfterN(filtered, "\n", bytes.Count(before, []byte("\n"))+1)
+		return s.collect(&hit, []byte(lines[len(lines)-1]), linesBefore)
+	})
+	return hit, err
 }
 
 // In is [Path.Search] for a file that has this content, whatever is on disk.
@@ -133,13 +162,34 @@ func (s Search) In(p Path, content []byte) (Hit, error) {
 	return searcher{Search: s}.searchContent(p, content)
 }
 
-// collect adds the matching lines of a block, and reports whether more are wanted.
+// collect adds the matching lines of a block and those around them, and reports whether more are wanted.
 func (s searcher) collect(hit *Hit, block []byte, linesBefore int) bool {
+	var lines [][]byte // split only if there is context to add
+	last, contextEnd := 0, 0
+	add := func(number int, line []byte, isContext bool) {
+		text := string(line)
+		if s.Shorten != nil {
+			text = s.Shorten(text)
+		}
+		hit.Lines, last = append(hit.Lines, Line{Number: linesBefore + number, IsContext: isContext, Text: text}), number
+	}
+	addContext := func(from, to int) {
+		for number := max(from, last+1); number <= min(to, len(lines)); number++ {
+			add(number, lines[number-1], true)
+		}
+	}
 	for number, line := range s.Pattern.Matches(block) {
-		if hit.Lines = append(hit.Lines, Line{linesBefore + number, string(line)}); len(hit.Lines) >= s.MaxLines {
+		if s.Context > 0 && lines == nil {
+			lines = bytes.Split(bytes.TrimSuffix(WithLineFeeds(block), []byte("\n")), []byte("\n"))
+		}
+		addContext(1, min(contextEnd, number-1))
+		addContext(number-s.Context, number-1)
+		add(number, line, false)
+		if hit.matches, contextEnd = hit.matches+1, number+s.Context; hit.matches >= s.MaxLines {
 			return false
 		}
 	}
+	addContext(1, contextEnd)
 	return true
 }
 
@@ -157,7 +207,7 @@ func (s searcher) eachBlock(ctx context.Context, p Path, use func(block []byte, 
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if err := checkText(blocks.Bytes()); err != nil {
+		if err := checkText(blocks.Bytes()); err != nil && (s.Filter == nil || errors.Is(err, ErrBinary)) {
 			return p.NotText(err)
 		}
 		if !use(blocks.Bytes(), lines) {

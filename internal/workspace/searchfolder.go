@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -17,8 +18,7 @@ const batchSize = 64
 // batch is some files of one folder, and what a worker found in them.
 type batch struct {
 	files    []Entry
-	findings []finding
-	done     chan struct{}
+	findings chan finding // has room for them all, and is closed after the last
 }
 
 // finding is a hit, or with err a file that was skipped.
@@ -53,18 +53,17 @@ func (s searcher) searchFolder(ctx context.Context, dir Path) error {
 			buffer := make([]byte, blockSize)
 			for b := range toSearch {
 				if err := fault.Guard("a search", func() error { return s.searchBatch(searching, b, buffer) }); err != nil {
-					b.findings = append(b.findings, finding{Hit{Path: b.files[0].path.Parent()}, err})
+					b.findings <- finding{Hit{Path: b.files[0].path.Parent()}, err}
 				}
-				close(b.done)
+				close(b.findings)
 			}
 		})
 	}
 	for b := range toReport {
-		<-b.done
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		for _, f := range b.findings {
+		for f := range b.findings {
+			if ctx.Err() != nil {
+				break
+			}
 			if f.err != nil {
 				s.Skipped(f.Path, f.err)
 			} else if !s.Found(f.Hit) {
@@ -72,14 +71,14 @@ func (s searcher) searchFolder(ctx context.Context, dir Path) error {
 			}
 		}
 	}
-	return walkErr
+	return cmp.Or(context.Cause(ctx), walkErr)
 }
 
 func (s searcher) eachBatch(ctx context.Context, dir Path, send func(*batch)) error {
 	var files []Entry
 	flush := func() {
 		if files != nil {
-			send(&batch{files: files, done: make(chan struct{})})
+			send(&batch{files: files, findings: make(chan finding, 2*len(files)+1)})
 			files = nil
 		}
 	}
@@ -112,10 +111,10 @@ func (s searcher) searchBatch(ctx context.Context, b *batch, buffer []byte) erro
 		}
 		hit, err := s.searchEntry(ctx, dir, entry, buffer)
 		if hit.Path = entry.path; hit.Lines != nil {
-			b.findings = append(b.findings, finding{Hit: hit})
+			b.findings <- finding{Hit: hit}
 		}
 		if err != nil && !errors.Is(err, ErrBinary) {
-			b.findings = append(b.findings, finding{hit, err})
+			b.findings <- finding{hit, err}
 		}
 	}
 	return nil

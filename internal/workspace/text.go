@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -28,6 +29,16 @@ func Text(content []byte) (string, error) {
 		return "", err
 	}
 	return string(decoded), nil
+}
+
+// LooseText is [Text] for reading only: it replaces bytes that are not UTF-8, such as
+// an accent in Latin-1, where Text refuses them.
+func LooseText(content []byte) (string, error) {
+	text, err := Text(content)
+	if errors.Is(err, ErrEncoding) && bytes.IndexByte(content, 0) < 0 {
+		return strings.ToValidUTF8(strings.TrimPrefix(string(content), "\uFEFF"), "\uFFFD"), nil
+	}
+	return text, err
 }
 
 func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }

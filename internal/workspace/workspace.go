@@ -40,9 +40,10 @@ type Workspace struct {
 	opts Options
 	home string // without links
 
-	mu    sync.RWMutex
-	roots []string // absolute, without links
-	path  []string // see [Workspace.ProgramDirs]; nil until needed
+	mu          sync.RWMutex
+	ignoreFiles []string // see [Workspace.SetIgnoreFiles]
+	roots       []string // absolute, without links
+	path        []string // see [Workspace.ProgramDirs]; nil until needed
 }
 
 // New returns a Workspace, or an error that names a root which is not a folder.
@@ -103,7 +104,7 @@ func (w *Workspace) Offer(dirs []string) (refused []string) {
 // With returns a snapshot of w that also has dirs as roots, which need not exist
 // yet. One that leads to the home folder or above it is left out.
 func (w *Workspace) With(dirs ...string) *Workspace {
-	wider := &Workspace{Git: w.Git, opts: w.opts, home: w.home, roots: w.Roots()}
+	wider := &Workspace{Git: w.Git, opts: w.opts, home: w.home, roots: w.Roots(), ignoreFiles: w.usersIgnoreFiles()}
 	for _, dir := range dirs {
 		if root, err := store.FollowLinks(dir); err == nil && !Contains(root, w.home) && !slices.Contains(wider.roots, root) {
 			wider.roots = append(wider.roots, root)

@@ -15,7 +15,7 @@ func (p Path) CheckWrite() error {
 	if err := p.w.Secrets().Check(p); err != nil {
 		return err
 	}
-	return p.checkRunsCode(context.Background())
+	return p.checkRunsCode(context.Background(), nil)
 }
 
 // WriteFile atomically replaces or creates a file that passes [Path.CheckWrite].
