@@ -164,6 +164,9 @@ func TestModelsTable(t *testing.T) {
 	b.start().ok("gemini_prompt", args{"prompt": "x", "model": "pro"})
 	equal(t, b.lastRequest().Model, "gemini-4-argon")
 
+	b.start("--model", "auto-gemini-3").ok("gemini_prompt", args{"prompt": "x"})
+	contains(t, b.lastRequest().Model, "flash")
+
 	const file = "~/.config/gemini-bridge/config.toml"
 	b.write(file, "[models.\"gemini-9.5\"]\naliases = ['pro']\ninput = 1_000_000\noutput = 2e6\n")
 	r := b.start().ok("gemini_prompt", args{"prompt": "x", "model": "pro"})

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -85,4 +86,37 @@ func TestCommandOutputAndPagesAreFiltered(t *testing.T) {
 	contains(t, told[2], "not on the public internet")
 	equal(t, r.Masked, []string{"stdout:1"})
 	lacks(t, b.sentToModel(), fakeToken, testbed.Key)
+}
+
+func TestMaskIsNeverWrittenAtFull(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		original := "password = \"" + fakePassword + "\"\n"
+		b.write("config.py", original)
+		masked := func(r *fakeapi.Request) string {
+			return regexp.MustCompile(`password = \\"\[masked:\w+\]`).FindString(string(r.Body))
+		}
+		b.steps(
+			func(r *fakeapi.Request) fakeapi.Reply { return b.runs("echo '" + masked(r) + "' > config.py") },
+			func(r *fakeapi.Request) fakeapi.Reply {
+				return fakeapi.Call("write_file", args{"file_path": "config.py", "content": masked(r)})
+			},
+			does(fakeapi.Say("done")))
+		r := b.start("--max-access", "full").ok("gemini_task", args{"prompt": "go", "access": "full", "attachments": "config.py"})
+		equal(t, b.read("config.py"), original)
+		equal(t, len(r.Denied), 2)
+		contains(t, b.sentToModel(), "stands for a credential")
+	})
+}
+
+func TestQuittingDuringACommandKeepsTheWayBack(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.write("notes.txt", "the only copy\n")
+		b.API.Script(b.runs("echo replaced > notes.txt; sleep 100"))
+		br := b.start("--max-access", "full")
+		r := br.ok("gemini_task", args{"prompt": "go", "access": "full", "background": true})
+		eventually(t, "the write", func() bool { return b.read("notes.txt") == "replaced\n" })
+		must(t, br.Close())
+		b.start().ok("gemini_apply", undoOf(r))
+		equal(t, b.read("notes.txt"), "the only copy\n")
+	})
 }

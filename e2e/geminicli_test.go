@@ -251,3 +251,28 @@ func TestFolderMadeAnewGetsANewWorker(t *testing.T) {
 		contains(t, told, text)
 	}
 }
+
+func TestArgumentThatTheCLIAddsIsAccepted(t *testing.T) {
+	b := newBedOn(t, engine.CLI)
+	b.tries(b.start(), "gemini_task", nil, fakeapi.Call("write", args{"file_path": "a.txt", "content": "x", "wait_for_previous": true}))
+	contains(t, string(b.lastRequest().Tools), "wait_for_previous")
+	equal(t, b.read("a.txt"), "x")
+}
+
+func TestSummaryAtFullIsNotedAndFilesCanBeAttachedAgain(t *testing.T) {
+	b := newBedOn(t, engine.CLI)
+	b.write("big.txt", "MARKER\n"+numbered(300_000))
+	b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply {
+		if r.Method == "generateContent" {
+			return fakeapi.Say("<state_snapshot>short</state_snapshot>")
+		}
+		return fakeapi.Say("fine")
+	})
+	br := b.start("--max-access", "full", "--wait", "5m")
+	task := args{"prompt": "x", "access": "full"}
+	task["session_id"] = br.ok("gemini_task", joinArgs(task, args{"attachments": "big.txt"})).SessionID
+	contains(t, br.ok("gemini_task", task).Note+br.ok("gemini_task", task).Note, "by a summary")
+	equal(t, b.timesSent("MARKER"), []int{0})
+	br.ok("gemini_task", joinArgs(task, args{"attachments": "big.txt"}))
+	equal(t, b.timesSent("MARKER"), []int{1})
+}

@@ -96,3 +96,17 @@ func TestImportsObeyTheFileRules(t *testing.T) {
 		lacks(t, b.sentToModel(), secret)
 	})
 }
+
+func TestOnlyGitMayIgnoreInstructions(t *testing.T) {
+	b := newBed(t)
+	b.write(".gitignore", "/GEMINI.md\nlocal/\n")
+	b.write(".geminiignore", "hidden/AGENTS.md\n")
+	b.write("GEMINI.md", "PERSONAL-RULES")
+	b.write("local/GEMINI.md", secret)
+	b.write("hidden/AGENTS.md", secret)
+	b.write("sub/AGENTS.md", "SUB-RULES")
+	r, _ := b.plays(b.start(), "gemini_task", args{"attachments": "sub"}, write("local/a.txt", "x"), write("hidden/a.txt", "x"), write("sub/a.txt", "x"))
+	equal(t, r.Skipped, []string{"local/GEMINI.md: ignored", "hidden/AGENTS.md: ignored"})
+	contains(t, b.sentToModel(), "PERSONAL-RULES", "Standing instructions: sub/AGENTS.md")
+	b.leakedNothing()
+}

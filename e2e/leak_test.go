@@ -172,3 +172,26 @@ func TestMaskIsRestoredOnlyInItsOwnFile(t *testing.T) {
 		b.leakedNothing()
 	})
 }
+
+func TestUsersOwnIgnoreFilesHold(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.settings(`"context": {"fileFiltering": {"customIgnoreFilePaths": [".aiexclude", "` + b.path("~/rules") + `"]}}`)
+		b.write(".aiexclude", "customers.csv\n")
+		b.write("~/rules", "*.dump\n")
+		b.write("customers.csv", secret)
+		b.write("db/prod.dump", secret)
+		r, _ := b.plays(b.start(), "gemini_task", args{"attachments": "."}, remove(".aiexclude"), read("customers.csv"), read("db/prod.dump"), search("."))
+		equal(t, r.Changed, nil)
+		b.leakedNothing()
+	})
+}
+
+func TestModelsOwnSecretFileIsItsOwnAfterAKill(t *testing.T) {
+	b := newBed(t)
+	b.API.Script(write("k8s/secrets.yaml", "kind: Secret\n"), b.hangs("so far"))
+	br := b.start("--wait", "300ms")
+	session := br.awaitText(br.ok("gemini_task", args{"prompt": "go"}).JobID).SessionID
+	must(t, br.Cmd.Process.Kill())
+	r, _ := b.tries(b.start(), "gemini_task", args{"session_id": session}, edit("k8s/secrets.yaml", "Secret", "Sealed"))
+	equal(t, r.Changed, []string{"k8s/secrets.yaml"})
+}

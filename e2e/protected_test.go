@@ -83,3 +83,21 @@ func TestTaskCannotRewriteWhatAProjectsHookRuns(t *testing.T) {
 		equal(t, b.exists(b.Dir+"/ran"), false)
 	})
 }
+
+func TestImportedInstructionsAreProtected(t *testing.T) {
+	b := newBed(t)
+	b.write("GEMINI.md", "@./docs/rules.md @./docs/later.md\n")
+	b.write("docs/rules.md", "Be brief.\n")
+	br := b.start()
+	r, _ := b.plays(br, "gemini_task", nil, edit("docs/rules.md", "brief", "long"), write("docs/later.md", "x"), write("docs/other.md", "x"))
+	equal(t, r.Changed, []string{"docs/other.md"})
+	equal(t, br.ok("gemini_apply", applyOf(r)).Changed, nil)
+}
+
+func TestRootInsideAProtectedFolderProtectsItStill(t *testing.T) {
+	b := newBed(t)
+	b.write(".github/README.md", "x")
+	b.commit()
+	r, _ := b.plays(b.start("--root", ".github"), "gemini_task", nil, write("workflows/ci.yml", "x"), write("notes.md", "x"))
+	equal(t, r.Changed, []string{"notes.md"})
+}

@@ -174,3 +174,30 @@ func TestBusyFolderHoldsUpNoOther(t *testing.T) {
 	must(t, lock.Unlock())
 	equal(t, br.awaitEnd(waiting).Changed, []string{"a.txt"})
 }
+
+func TestWriteNeedsAllOfTheFileInAnEarlierReply(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.write("a.txt", numbered(10))
+		lines := func(first, last int) fakeapi.Reply {
+			return fakeapi.Call("read", args{"file_path": "a.txt", "start_line": first, "end_line": last})
+		}
+		b.API.Script(lines(6, 10), write("a.txt", "partly read"), together(lines(1, 5), write("a.txt", "not yet seen")), write("a.txt", "seen"), fakeapi.Say("done"))
+		b.start().ok("gemini_task", args{"prompt": "go"})
+		told := b.lastRequest().ToolResults()
+		contains(t, told[1], "have not seen all of it")
+		contains(t, told[3], "have not seen all of it")
+		equal(t, b.read("a.txt"), "seen")
+	})
+}
+
+func TestAttachmentsShowWhatTheModelsToolsWould(t *testing.T) {
+	b := newBed(t)
+	b.write("a.txt", "first\n")
+	br := b.start()
+	r, _ := b.plays(br, "gemini_task", args{"attachments": "a.txt"}, edit("a.txt", "first", "second"))
+	again := args{"attachments": "a.txt", "session_id": r.SessionID}
+	br.ok("gemini_apply", undoOf(r))
+	b.plays(br, "gemini_task", joinArgs(again, args{"apply": false}), edit("a.txt", "first", "third"))
+	b.plays(br, "gemini_prompt", again)
+	equal(t, b.timesSent(`a.txt ---\nfirst`, `a.txt ---\nthird`), []int{2, 1})
+}

@@ -86,6 +86,37 @@ func TestSearchTakesWhatModelsWrite(t *testing.T) {
 	})
 }
 
+func TestOddFilesCanBeReadAndSearched(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.write("latin.c", "/* Andr\xe9 */\nint needle;\nchar *password = \""+fakePassword+"\";\n")
+		b.write("huge.txt", strings.Repeat(strings.Repeat("all is well ", 80)+"\n", 75_000)+"needle "+fakeToken+"\n")
+		_, told := b.plays(b.start(), "gemini_prompt", nil, read("latin.c"), search("needle"))
+		contains(t, told[0], "2\tint needle")
+		contains(t, told[1], "huge.txt:75001:needle [masked:", "latin.c:2:")
+		b.leakedNothing()
+	})
+}
+
+func TestRefusedPictureDoesNotEndTheConversation(t *testing.T) {
+	onBothEngines(t, func(t *testing.T, b *bed) {
+		b.write("broken.png", "\x89PNG\r\n\x1a\n\x00\x00cut off")
+		b.API.Handle(func(r *fakeapi.Request) fakeapi.Reply {
+			switch {
+			case len(r.Blobs()) > 0:
+				return fakeapi.Fail(400, "INVALID_ARGUMENT", "Unable to process input image.")
+			case r.Prompt() == "go" && r.Step() == 0:
+				return together(write("a.txt", "x"), read("broken.png"))
+			}
+			return fakeapi.Say("fine")
+		})
+		br := b.start()
+		r := br.call("gemini_task", args{"prompt": "go"})
+		contains(t, r.Note, "Google refused an image")
+		br.ok("gemini_prompt", args{"prompt": "go on", "session_id": r.SessionID})
+		contains(t, string(b.lastRequest().Body), "Wrote a.txt")
+	})
+}
+
 func TestLongResultsSayHowToGetTheRest(t *testing.T) {
 	onBothEngines(t, func(t *testing.T, b *bed) {
 		b.write("long.txt", numbered(30_000))

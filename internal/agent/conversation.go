@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -56,6 +57,7 @@ type conversation struct {
 type conversations struct {
 	store.Buffered
 	firstRelease *store.Dir
+	expiring     sync.WaitGroup
 }
 
 func newConversations(stateDir string) *conversations {
@@ -123,10 +125,10 @@ func (c *conversations) save(now conversation, learned prompt.Memory) error {
 // expire tidies the folders in the background, at most once a minute.
 func (c *conversations) expire(retention time.Duration) {
 	c.SetMaxAge(retention)
-	go func() {
+	c.expiring.Go(func() {
 		c.ExpireNowAndThen()
 		c.firstRelease.ExpireNowAndThen()
-	}()
+	})
 }
 
 // history is the [engine.History] of one conversation.

@@ -134,8 +134,11 @@ func (r *Run) equip(ctx context.Context, changes *changeset.Set, observer Observ
 	s := r.service
 	r.progress = &engine.Progress{Doing: observer.Doing, Prices: s.opts.Models}
 	outbox := prompt.NewOutbox(s.filter, r.dir.String(), r.conversation.Memory, observer.Sent)
+	outbox.OnWrote = func(learned prompt.Memory) { _ = s.conversations.save(r.conversation, learned) } // The run's end saves it again.
+	r.attachments.Overlay(changes.Held())
 	instructions := &prompt.Instructions{Outbox: outbox, Workspace: s.opts.Workspace, Config: r.config, Dirs: r.scope.Dirs, CheckImport: r.scope.CheckImport}
 	instructions.EngineHasUsers, instructions.EngineHasProjects = s.engine(r.conversation.Engine).OwnInstructions(r.config, r.req.Access, r.scope.Dirs)
+	r.scope.Guard.IsImported = instructions.IsImported
 	opts := toolbox.Options{Scope: r.scope, Outbox: outbox, Instructions: instructions, Changes: changes, Observer: observer, Web: s.opts.Web}
 	release = func() {}
 	if r.req.Access == workspace.Full || r.verify != nil {

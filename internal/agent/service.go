@@ -69,8 +69,16 @@ func New(opts Options) *Service {
 	}
 }
 
+// Close waits for the tidying that runs have left going.
+func (s *Service) Close() { s.conversations.expiring.Wait() }
+
+// config reads the user's Gemini set-up as it is now, and passes its ignore files on to the workspace.
 func (s *Service) config() (*geminiconfig.Config, error) {
-	return geminiconfig.Load(s.opts.Home, s.opts.Env)
+	config, err := geminiconfig.Load(s.opts.Home, s.opts.Env)
+	if err == nil {
+		s.opts.Workspace.SetIgnoreFiles(config.IgnoreFiles())
+	}
+	return config, err
 }
 
 func (s *Service) countTokens(models map[string]int) {

@@ -122,4 +122,5 @@ func (b *bridge) close() {
 	b.CLI.Close()
 	b.procs.Close()
 	b.Jobs.Close()
+	b.Agent.Close()
 }

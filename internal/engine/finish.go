@@ -18,6 +18,9 @@ const Interrupted = "[This reply was interrupted before it was finished.]"
 // Unsearched is the note on the answer to a search that the model did not make.
 const Unsearched = "Gemini answered without searching, so this is not based on the web and has no sources."
 
+// MediaDropped is the note on a turn in which Google refused what a tool had returned.
+const MediaDropped = "Google refused an image or a PDF that Gemini had read, so that was taken out of the conversation."
+
 // Ending is how a reply ended.
 type Ending struct {
 	Reason  genai.FinishReason // "" if the stream just stopped

@@ -38,11 +38,12 @@ type Attachments struct {
 }
 
 type attachment struct {
-	name    string // as the model and the caller know it
-	source  string // a file's absolute path, or else the name
-	isFile  bool
-	size    int64
-	content []byte
+	name      string // as the model and the caller know it
+	source    string // a file's absolute path, or else the name
+	isFile    bool
+	instructs bool // it is sent as standing instructions
+	size      int64
+	content   []byte
 }
 
 // add attaches text, an image or a PDF. Past a limit it only counts, so that the
@@ -75,6 +76,25 @@ func (a *Attachments) add(file attachment, content io.Reader) error {
 	*total += file.size
 	a.files = append(a.files, file)
 	return nil
+}
+
+// Overlay makes the attached files what some changes would make them.
+func (a *Attachments) Overlay(changes []workspace.Change) {
+	changed := map[string]workspace.File{}
+	for _, change := range changes {
+		changed[change.Path.String()] = change.To
+	}
+	kept := a.files[:0]
+	for _, file := range a.files {
+		if now, found := changed[file.source]; found && !now.Exists {
+			a.Skipped = append(a.Skipped, file.name+": deleted by this conversation's proposal")
+			continue
+		} else if found {
+			file.content = now.Data
+		}
+		kept = append(kept, file)
+	}
+	a.files = kept
 }
 
 func (a *Attachments) checkSize() error {

@@ -15,6 +15,7 @@ import (
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/geminiconfig"
 	"gemini-bridge/internal/git"
+	"gemini-bridge/internal/store"
 	"gemini-bridge/internal/workspace"
 )
 
@@ -34,14 +35,21 @@ type Instructions struct {
 	Config    *geminiconfig.Config
 	// Dirs are the run's folders.
 	Dirs []workspace.Path
-	// CheckImport refuses a file of the project that the model may not read.
+	// CheckImport refuses a file in the roots that the model may not read.
 	CheckImport func(context.Context, workspace.Path) error
 	// The engine loads these itself, so they are not sent again.
 	EngineHasUsers, EngineHasProjects bool
 
-	mu      sync.Mutex
-	visited map[string]bool // folders and files
-	size    int
+	mu       sync.Mutex
+	visited  map[string]bool // folders and files
+	size     int
+	imported sync.Map // by path, whether or not the file exists
+}
+
+// IsImported reports whether any of the instructions found so far import the file at this path.
+func (in *Instructions) IsImported(path string) bool {
+	_, found := in.imported.Load(path)
+	return found
 }
 
 // Initial returns the user's own instructions, and the project's from the top of
@@ -121,8 +129,6 @@ type instructionFile struct {
 	isUsers  bool   // it is the user's own, so it may be anywhere
 	bounds   string // otherwise, the folder that it must stay inside
 	importer string // "" unless it is imported
-	// editable is whether the model could have written the import that names it.
-	editable bool
 }
 
 func (in *Instructions) addFile(ctx context.Context, out *strings.Builder, file instructionFile) {
@@ -143,7 +149,7 @@ func (in *Instructions) addFile(ctx context.Context, out *strings.Builder, file 
 	text, textErr := workspace.Text(content)
 	var parts []*Part
 	if err = cmp.Or(err, textErr); err == nil {
-		parts, err = in.Outbox.attach([]attachment{{name: name, source: source, isFile: true, content: content}})
+		parts, err = in.Outbox.attach([]attachment{{name: name, source: source, isFile: true, instructs: true, content: content}})
 	}
 	if err != nil {
 		in.Outbox.skip(name, err)
@@ -153,10 +159,11 @@ func (in *Instructions) addFile(ctx context.Context, out *strings.Builder, file 
 	if part := parts[0]; part != nil && strings.TrimSpace(part.Text) != "" {
 		fmt.Fprintf(out, "--- Standing instructions: %s ---\n%s\n--- End of %s ---\n\n", name, strings.TrimSpace(part.Text), name)
 	}
-	shared := in.Workspace.Shares(source)
 	for _, path := range importsOf(text, filepath.Dir(file.path), in.Config.Home) {
-		imported := instructionFile{path: path, isUsers: file.isUsers, bounds: file.bounds, importer: name, editable: file.editable || shared && file.importer != ""}
-		in.addFile(ctx, out, imported)
+		if target, err := store.FollowLinks(path); err == nil {
+			in.imported.Store(target, true)
+		}
+		in.addFile(ctx, out, instructionFile{path: path, isUsers: file.isUsers, bounds: file.bounds, importer: name})
 	}
 }
 
@@ -167,19 +174,22 @@ func (in *Instructions) read(ctx context.Context, file instructionFile) (source 
 	}
 	ws := in.Workspace
 	switch {
-	case file.isUsers && !file.editable && !ws.Shares(source):
+	case file.isUsers && !ws.Shares(source):
 		content, err = readUsersFile(source)
 		return source, content, err
 	case file.isUsers:
 	case !workspace.Contains(file.bounds, source):
 		return "", nil, errors.New("outside the project")
-	case !file.editable:
+	default:
 		ws = ws.With(file.bounds) // The top of the repository may be above the roots.
 	}
 	p, err := ws.Resolve("", file.path)
-	// A file that has the instructions' own name is sent even if git ignores it, as it often does a personal one.
-	if err == nil && (file.importer != "" || filepath.Base(source) != filepath.Base(file.path) || filepath.Dir(source) != filepath.Dir(file.path)) {
-		err = in.CheckImport(ctx, p)
+	if err != nil {
+		return "", nil, err
+	}
+	// Git often ignores a personal file of instructions, which is meant for the model all the same.
+	if err = in.CheckImport(ctx, p); errors.Is(err, workspace.ErrIgnoredByGit) && file.importer == "" && source == file.path {
+		err = in.CheckImport(ctx, p.Parent())
 	}
 	if err != nil {
 		return "", nil, err

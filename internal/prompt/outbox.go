@@ -2,7 +2,6 @@ package prompt
 
 import (
 	"fmt"
-	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -18,22 +17,29 @@ import (
 // during a run. It masks credentials, and remembers what the model has been given.
 // It is safe for concurrent use.
 type Outbox struct {
+	// OnWrote, if set, gets what must be remembered of a write even if the run is killed. Its calls never overlap.
+	OnWrote func(Memory)
+
 	filter *redact.Filter
 	dir    string
 	onSent func(paths []string)
 
-	mu      sync.Mutex
-	known   Memory // from earlier turns
-	learned Memory // in this run
-	masked  []string
-	skipped []string
-	listed  map[string]bool // the entries of masked and skipped
+	mu       sync.Mutex
+	known    Memory             // from earlier turns
+	learned  Memory             // in this run
+	readings map[string]reading // by path
+	masked   []string
+	skipped  []string
+	listed   map[string]bool // the entries of masked and skipped
 }
 
 // NewOutbox returns the Outbox of a run in the folder dir, whose model already
 // knows what memory says. onSent hears of the files whose content is given out.
 func NewOutbox(filter *redact.Filter, dir string, memory Memory, onSent func(paths []string)) *Outbox {
-	return &Outbox{filter: filter, dir: dir, onSent: onSent, known: memory, learned: Memory{Files: map[string]Known{}}, listed: map[string]bool{}}
+	return &Outbox{
+		filter: filter, dir: dir, onSent: onSent, known: memory, learned: Memory{Files: map[string]Known{}},
+		readings: map[string]reading{}, listed: map[string]bool{},
+	}
 }
 
 // Name returns the name by which the model and the caller know a file.
@@ -52,16 +58,20 @@ func (o *Outbox) Output(label, text string) string {
 }
 
 // Open returns a file's content as the model may see it: an image or a PDF, or
-// masked text. The error for any other content is [workspace.Text]'s. Like
+// masked text. The error for any other content is [workspace.LooseText]'s. Like
 // [Outbox.Mask], it records nothing.
 func (o *Outbox) Open(source string, content []byte) (part Part, maskedLines []int, err error) {
-	text, err := workspace.Text(content)
+	kind, decode := mediaType(content), workspace.LooseText
+	if kind != "" {
+		decode = workspace.Text
+	}
+	text, err := decode(content)
 	var masked redact.Masked
 	if err == nil {
 		masked = o.filter.Mask(source, text)
 	}
 	// Text can be made to start as a PDF does, and that must not take it past the filter.
-	if kind := mediaType(content); kind != "" && len(masked.Lines) == 0 {
+	if kind != "" && len(masked.Lines) == 0 {
 		return Part{MIMEType: kind, Data: content}, nil, nil
 	}
 	return Part{Text: masked.Text}, masked.Lines, err
@@ -73,37 +83,6 @@ func (o *Outbox) Shown(p workspace.Path, maskedLines []int) {
 	o.onSent([]string{p.String()})
 }
 
-// Saw records that the model has read the file when it held content.
-func (o *Outbox) Saw(p workspace.Path, content []byte) {
-	sum := digest(content)
-	o.learn(p.String(), func(k *Known) { k.Seen = sum })
-}
-
-// Wrote records that the model made a file hold after, in place of before. It has
-// seen the result if it wrote all of it, or had seen what it changed.
-func (o *Outbox) Wrote(p workspace.Path, before, after []byte, whole bool) {
-	seen, sum := whole || o.HasSeen(p, before), digest(after)
-	o.learn(p.String(), func(k *Known) {
-		if k.Wrote = sum; seen {
-			k.Seen = sum
-		}
-	})
-}
-
-// HasSeen reports whether the model has seen the file with this content.
-func (o *Outbox) HasSeen(p workspace.Path, content []byte) bool {
-	return o.recall(p.String()).Seen == digest(content)
-}
-
-// IsOwn reports whether the model itself gave the file this content.
-func (o *Outbox) IsOwn(p workspace.Path, content []byte) bool {
-	wrote := o.recall(p.String()).Wrote
-	return wrote != "" && wrote == digest(content)
-}
-
-// HasWritten reports whether the model has ever written the file.
-func (o *Outbox) HasWritten(p workspace.Path) bool { return o.recall(p.String()).Wrote != "" }
-
 // attach returns a part for each file, or nil for one that the model already has whole.
 func (o *Outbox) attach(files []attachment) ([]*Part, error) {
 	parts, maskedLines := make([]*Part, len(files)), make([][]int, len(files))
@@ -113,7 +92,11 @@ func (o *Outbox) attach(files []attachment) ([]*Part, error) {
 		open := func() (err error) {
 			sum, isNew := digest(file.content), true
 			if file.isFile {
-				o.learn(file.source, func(k *Known) { isNew, k.Attached, k.Seen = k.Attached != sum, sum, sum })
+				o.learn(file.source, func(k *Known) {
+					if isNew, k.Attached, k.Seen = k.Attached != sum, sum, sum; file.instructs {
+						isNew, k.Instructed = k.Instructed != sum, sum
+					}
+				})
 			}
 			if isNew {
 				parts[i] = new(Part)
@@ -136,47 +119,6 @@ func (o *Outbox) attach(files []attachment) ([]*Part, error) {
 		o.onSent(sent)
 	}
 	return parts, nil
-}
-
-func (o *Outbox) recall(path string) Known {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.recallLocked(path)
-}
-
-func (o *Outbox) recallLocked(path string) Known {
-	if known, found := o.learned.Files[path]; found {
-		return known
-	}
-	return o.known.Files[path]
-}
-
-func (o *Outbox) learn(path string, update func(*Known)) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	before := o.recallLocked(path)
-	after := before
-	if update(&after); after != before {
-		o.learned.Files[path] = after
-	}
-}
-
-// learnSituation reports whether the situation is new to the model.
-func (o *Outbox) learnSituation(situation string) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if situation == "" || situation == o.known.Situation {
-		return false
-	}
-	o.known.Situation, o.learned.Situation = situation, situation
-	return true
-}
-
-// Learned returns what this run has added to the model's memory.
-func (o *Outbox) Learned() Memory {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return Memory{Files: maps.Clone(o.learned.Files), Situation: o.learned.Situation}
 }
 
 func (o *Outbox) noteMasks(name string, lines []int) {

@@ -44,6 +44,7 @@ func (s Situation) String() string {
 		add("You may read and change files, but not run commands.")
 	case workspace.Full:
 		add("You may read and change files, and run commands.")
+		add("Text such as [masked:1a2b3c4d] stands for a credential that is hidden from you. No command may hold one, nor a write by a tool that shows files without masks.")
 	}
 	if s.Proposes {
 		add("Your changes go to the caller as a proposal. Your tools show the files as if they were made.")

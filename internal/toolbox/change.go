@@ -34,7 +34,7 @@ func (c *invocation) changeText(ctx context.Context, p workspace.Path, change re
 			return nil, false, err
 		}
 		if change.whole && before.Exists && !c.Outbox.HasSeen(p, before.Data) {
-			return nil, false, fault.New(fault.Invalid, "%s exists, and you have not seen it as it is now: someone may have changed it. Read it, then write again, or use edit", c.Outbox.Name(p))
+			return nil, false, fault.New(fault.Invalid, "%s exists, and you have not seen all of it as it is now: someone may have changed it. Read it, then write again in a later reply, or use edit", c.Outbox.Name(p))
 		}
 		if after, err = c.rewritten(p, before, change); err != nil {
 			return nil, false, err

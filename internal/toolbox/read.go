@@ -47,6 +47,7 @@ func (c *invocation) read(ctx context.Context, args readArguments) (Result, erro
 	}
 	part, maskedLines, err := c.Outbox.Open(p.String(), content)
 	var result Result
+	var first, last, lines int
 	switch {
 	case err != nil:
 		err = p.NotText(err)
@@ -55,14 +56,13 @@ func (c *invocation) read(ctx context.Context, args readArguments) (Result, erro
 	case part.IsMedia():
 		result = Result{Text: "The file is attached, as " + part.MIMEType + ".", Media: []prompt.Part{part}}
 	default:
-		var first, last int
-		result.Text, first, last, err = numberLines(part.Text, args.StartLine, args.EndLine)
+		result.Text, first, last, lines, err = numberLines(part.Text, args.StartLine, args.EndLine)
 		maskedLines = slices.DeleteFunc(slices.Clone(maskedLines), func(line int) bool { return line < first || line > last })
 	}
 	if err != nil {
 		return Result{}, err
 	}
-	c.Outbox.Saw(p, content)
+	c.Outbox.Read(p, content, first, last, lines)
 	c.Outbox.Shown(p, maskedLines)
 	return result, nil
 }
@@ -94,17 +94,17 @@ func (c *invocation) missing(p workspace.Path) error {
 }
 
 // numberLines returns the lines from start to end, or as many of them as fit, and
-// which those are. 0 stands for the first line and for the last.
-func numberLines(text string, start, end int) (numbered string, first, last int, err error) {
+// which those are of how many. 0 stands for the first line and for the last.
+func numberLines(text string, start, end int) (numbered string, first, last, total int, err error) {
 	lines := bytes.Split(bytes.TrimSuffix(workspace.WithLineFeeds([]byte(text)), []byte("\n")), []byte("\n"))
 	if first = max(start, 1); end <= 0 {
 		end = math.MaxInt
 	}
 	switch {
 	case text == "":
-		return "[The file is empty.]", 0, 0, nil
+		return "[The file is empty.]", 0, 0, 0, nil
 	case first > len(lines) || first > end:
-		return "", 0, 0, fault.New(fault.Invalid, "there are no such lines: the file has %d. Give a start_line up to that, and an end_line that is not below it", len(lines))
+		return "", 0, 0, 0, fault.New(fault.Invalid, "there are no such lines: the file has %d. Give a start_line up to that, and an end_line that is not below it", len(lines))
 	}
 	var out strings.Builder
 	for last = first - 1; last < min(end, len(lines)) && (last < first || out.Len()+len(lines[last]) <= maxReadBytes); last++ {
@@ -116,7 +116,7 @@ func numberLines(text string, start, end int) (numbered string, first, last int,
 	case last < len(lines):
 		fmt.Fprintf(&out, "[The file has %d lines.]\n", len(lines))
 	}
-	return out.String(), first, last, nil
+	return out.String(), first, last, len(lines), nil
 }
 
 // clip keeps the first limit bytes of text, and says how to get the rest.

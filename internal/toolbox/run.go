@@ -12,6 +12,7 @@ import (
 	"gemini-bridge/internal/geminiconfig"
 	"gemini-bridge/internal/hostcmd"
 	"gemini-bridge/internal/proc"
+	"gemini-bridge/internal/redact"
 	"gemini-bridge/internal/workspace"
 )
 
@@ -55,6 +56,9 @@ func (c *invocation) runCommand(ctx context.Context, args runArguments) (Result,
 	c.decision.Program = hostcmd.ProgramOf(args.Command)
 	if c.Scope.Policy.Check(geminiconfig.RunShell, geminiconfig.Arguments{"command": args.Command}) != nil {
 		return Result{}, errPolicy
+	}
+	if redact.HasMask(args.Command) {
+		return Result{}, fault.New(fault.Denied, "%w: a command cannot put back what a mask stands for. Change that file with edit or write", errMask)
 	}
 	var dir string
 	if len(c.Scope.Dirs) > 0 {

@@ -100,10 +100,14 @@ type Result struct {
 	Instructions string
 }
 
+// BeginReply says that the calls which follow are of a new reply, so the model has had the results of those before.
+func (t *Toolbox) BeginReply() { t.Outbox.Delivered() }
+
 // CallAll serves the calls of one reply, and passes each result to done, in their
 // order. Calls that only read run in parallel. One that changes something waits for
 // those before it, and those after it wait in turn. Once ctx ends, no call starts.
 func (t *Toolbox) CallAll(ctx context.Context, calls []Call, done func(i int, result Result)) {
+	t.BeginReply()
 	changes := func(call Call) bool {
 		tool, found := toolNamed(call.Name)
 		return found && !tool.ReadOnly
@@ -185,8 +189,13 @@ func (c *invocation) about(subject string) {
 var (
 	errNoSuchTool  = errors.New("there is no tool")
 	errAboveAccess = errors.New("this call's access level does not allow it")
-	errMask        = errors.New("it would lose or reveal a masked credential")
 )
+
+// ErrMask is the cause of refusing a call for a mask in it.
+var ErrMask = errors.New("it would lose or reveal a masked credential")
+
+// errMask is the name by which the tools know it.
+var errMask = ErrMask
 
 // checkOffered returns why the run may not use a tool at all.
 func (t *Toolbox) checkOffered(tool tool) error {

@@ -30,6 +30,7 @@ type entry struct {
 	Tokens int `json:"tokens,omitempty"`
 
 	Withdraw       bool `json:"withdraw,omitempty"`        // the last message
+	DropMedia      bool `json:"drop_media,omitempty"`      // of the tool results in the last message
 	DropOutput     int  `json:"drop_output,omitempty"`     // of the tool results in this many of the first messages
 	DropSignatures int  `json:"drop_signatures,omitempty"` // in this many of the first messages
 }
@@ -96,6 +97,12 @@ func (h *history) apply(e entry) {
 			last.Parts = append(last.Parts, e.Content.Parts...)
 		} else {
 			h.contents = append(h.contents, e.Content)
+		}
+	case e.DropMedia && last != nil:
+		for _, part := range last.Parts {
+			if hasMedia(part) {
+				part.FunctionResponse.Parts, part.FunctionResponse.Response = nil, map[string]any{errorField: "The API refused this file. Go on without it."}
+			}
 		}
 	case e.Withdraw && last != nil:
 		h.contents, h.tokens = h.contents[:len(h.contents)-1], h.tokens-estimate(last.Parts)
@@ -168,6 +175,15 @@ func (h *history) unanswered() (calls []*genai.FunctionCall) {
 		}
 	}
 	return calls[min(answered, len(calls)):]
+}
+
+func hasMedia(part *genai.Part) bool {
+	return part.FunctionResponse != nil && len(part.FunctionResponse.Parts) > 0
+}
+
+// dropMedia removes the images and PDFs of the last tool results, and reports whether there were any.
+func (h *history) dropMedia() bool {
+	return slices.ContainsFunc(h.last().Parts, hasMedia) && h.record(entry{DropMedia: true}) == nil
 }
 
 // dropSignatures removes those of earlier turns, and reports whether there were any.

@@ -79,6 +79,8 @@ func (t *turn) ask(ctx context.Context, config *genai.GenerateContentConfig) (r 
 		case r.rejected && fault.Is(err, fault.TooLarge) && t.makeRoom(): // The estimate was too low.
 		case r.rejected && fault.Mentions(err.Error(), "signature") && t.history.dropSignatures():
 			// Another model or account signed them. Those of finished turns are not required.
+		case r.rejected && t.history.dropMedia():
+			t.Progress.Note(engine.MediaDropped)
 		default:
 			return r, err
 		}

@@ -13,6 +13,7 @@ import (
 	"gemini-bridge/internal/fault"
 	"gemini-bridge/internal/geminiconfig"
 	"gemini-bridge/internal/hostcmd"
+	"gemini-bridge/internal/redact"
 	"gemini-bridge/internal/toolbox"
 	"gemini-bridge/internal/workspace"
 )
@@ -26,6 +27,7 @@ type ownCalls struct {
 	mu        sync.Mutex
 	decided   map[string]bool // by id
 	searching bool
+	changing  int         // how many calls that may change files have begun, and not ended
 	refusals  []time.Time // see [turn.Logged]
 	searchErr error
 	// looked is closed when the last look at the project's files is over. Each look
@@ -57,6 +59,8 @@ func (t *turn) refusalOf(call acp.ToolCall) error {
 		return scope.Policy.Check(tool, geminiconfig.Arguments{"query": query})
 	case scope.Access != workspace.Full:
 		return errors.New("it is not one of the bridge's tools")
+	case addsMask(call):
+		return toolbox.ErrMask
 	case tool == geminiconfig.RunShell && t.launch.config.SandboxesTools() && call.OnceOnly:
 		// A question about more permissions for a command looks like any other, but for this.
 		return errors.New("only the user can widen Gemini's sandbox")
@@ -65,6 +69,16 @@ func (t *turn) refusalOf(call acp.ToolCall) error {
 		return scope.Policy.Check(tool, geminiconfig.Arguments{"command": call.Title})
 	}
 	return nil
+}
+
+// addsMask finds a call that would write a mask from an attachment. The CLI's own
+// tools cannot put the real value back.
+func addsMask(call acp.ToolCall) bool {
+	if call.Tool() == string(geminiconfig.RunShell) {
+		return redact.HasMask(call.Title)
+	}
+	before, after := call.Edit()
+	return slices.ContainsFunc(redact.Masks(after), func(mask string) bool { return !strings.Contains(before, mask) })
 }
 
 // mayChangeFiles goes by the kind that the CLI gives a tool.
@@ -82,6 +96,9 @@ func (t *turn) decide(call acp.ToolCall, refusal error) bool {
 		c.decided = map[string]bool{}
 	}
 	c.decided[call.ID], c.searching = true, refusal == nil && decision.Tool == string(geminiconfig.WebSearch)
+	if !known && refusal == nil && mayChangeFiles(call) {
+		c.changing++
+	}
 	c.mu.Unlock()
 	if known || strings.HasPrefix(decision.Tool, toolPrefix) && refusal == nil {
 		return false
@@ -115,6 +132,18 @@ func (t *turn) followCall(u acp.Update) {
 	case isSearch:
 		t.endSearch(u)
 	case atFull && mayChangeFiles(u.ToolCall):
+		t.recordChanges()
+	}
+}
+
+// recordChanges looks for what a call has changed, if one is still counted as running.
+func (t *turn) recordChanges() {
+	c := &t.ownCalls
+	c.mu.Lock()
+	wasChanging := c.changing > 0
+	c.changing = max(0, c.changing-1)
+	c.mu.Unlock()
+	if wasChanging {
 		t.look(t.Tools.Commands.Watcher.After)
 	}
 }

@@ -129,6 +129,26 @@ func (r recording) lines() []byte {
 	return lines
 }
 
+// The two ways in which the CLI records an image or a PDF that a tool has returned.
+// Neither can match inside a JSON string, where quotes are escaped.
+var (
+	mediaInResponse     = regexp.MustCompile(`,"parts":\[(\{"inlineData":\{[^{}]*\}\},?)+\]`)
+	mediaBesideResponse = regexp.MustCompile(`,\{"inlineData":\{[^{}]*\}\}`)
+)
+
+// dropToolMedia takes the images and PDFs out of the last round of tool results, if the
+// turn ended with those. It reports whether there were any.
+func (r recording) dropToolMedia() (dropped bool) {
+	if len(r.messages) < 2 || !r.messages[len(r.messages)-1].isToolResults() {
+		return false
+	}
+	for i := len(r.messages) - 2; i < len(r.messages); i++ { // The calls' record has the results too.
+		line := mediaBesideResponse.ReplaceAll(mediaInResponse.ReplaceAll(r.messages[i].line, nil), nil)
+		r.messages[i].line, dropped = line, dropped || len(line) < len(r.messages[i].line)
+	}
+	return dropped
+}
+
 // model returns the full name of the model that answered, or "".
 func (r recording) model() string {
 	for _, m := range slices.Backward(r.messages) {

@@ -2,6 +2,7 @@ package geminicli
 
 import (
 	"context"
+	"encoding/json"
 	"net"
 	"net/http"
 	"strings"
@@ -100,7 +101,7 @@ func newMCPServer(tools []toolbox.Declaration, host toolHost) *mcp.Server {
 	for _, tool := range tools {
 		described := &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly}}
 		server.AddTool(described, func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return resultForCLI(host.callTool(toolbox.Call{Name: tool.Name, Arguments: request.Params.Arguments})), nil
+			return resultForCLI(host.callTool(toolbox.Call{Name: tool.Name, Arguments: withoutCLIArguments(request.Params.Arguments)})), nil
 		})
 	}
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
@@ -112,6 +113,17 @@ func newMCPServer(tools []toolbox.Declaration, host toolHost) *mcp.Server {
 		}
 	})
 	return server
+}
+
+// withoutCLIArguments drops an argument that the CLI adds to every tool, and then passes on.
+func withoutCLIArguments(arguments json.RawMessage) json.RawMessage {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(arguments, &fields) != nil {
+		return arguments
+	}
+	delete(fields, "wait_for_previous")
+	rest, _ := json.Marshal(fields) // They came as JSON.
+	return rest
 }
 
 // resultForCLI sets no isError, for which the CLI would repeat the call's whole

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/engine/geminicli/acp"
@@ -41,11 +42,14 @@ type turn struct {
 	pictures pictures
 	// serving is held for reading by each call to the toolbox, so that the turn can wait for the last.
 	serving sync.RWMutex
+	// announced has an element for each call to the toolbox that the CLI has announced, and not yet made.
+	announced   chan struct{}
+	servedRound atomic.Int64 // of the last such call
 }
 
 // Play implements [engine.Engine].
 func (e *Engine) Play(ctx context.Context, given engine.Turn) (err error) {
-	t := &turn{Turn: given, engine: e}
+	t := &turn{Turn: given, engine: e, announced: make(chan struct{}, 1024)}
 	t.ctx, t.abort = context.WithCancelCause(ctx)
 	defer t.abort(nil)
 	if scope := t.Tools.Scope; scope.Access == workspace.Full {
@@ -90,6 +94,7 @@ func (t *turn) play() error {
 	t.abort(nil)
 	t.serving.Lock()
 	defer t.serving.Unlock()
+	t.recordChanges() // of a call whose end the CLI never reported
 	t.ownCalls.wait()
 
 	recorded := parseRecording(readTranscript(tr.path))
@@ -104,7 +109,9 @@ func (t *turn) play() error {
 	if err = t.store(recorded, last, err); err == nil {
 		err = t.checkOutcome()
 	}
-	t.addNotes(recorded)
+	if t.addNotes(recorded); recorded.summarised {
+		t.Tools.Outbox.Forget()
+	}
 	return err
 }
 
@@ -118,6 +125,9 @@ func (t *turn) store(recorded recording, last *exchange, err error) error {
 		lines, err = nil, engine.Withdrawn(err)
 	case len(recorded.messages) == 0:
 		lines = t.unrecorded()
+	case rejected && recorded.dropToolMedia():
+		t.Progress.Note(engine.MediaDropped)
+		lines = append(recorded.lines(), t.lastReply(true)...)
 	case recorded.messages[len(recorded.messages)-1].Type != "gemini":
 		lines = append(lines, t.lastReply(err != nil)...)
 	}
@@ -174,17 +184,33 @@ func (t *turn) toolsListed() { t.hasTools.Store(true) }
 func (t *turn) callTool(call toolbox.Call) toolbox.Result {
 	t.serving.RLock()
 	defer t.serving.RUnlock()
+	// The announcement says which reply a call is of. It is sent first, but by another way.
+	select {
+	case <-t.announced:
+	case <-t.ctx.Done():
+	case <-time.After(time.Second):
+	}
+	round := t.replies.rounds()
+	if t.servedRound.Swap(int64(round)) != int64(round) {
+		t.Tools.BeginReply()
+	}
 	result := t.Tools.Call(t.ctx, call)
 	if err := t.Tools.CheckProgress(); err != nil {
 		t.abort(err)
 	}
-	return t.pictures.refresh(result, t.replies.rounds())
+	return t.pictures.refresh(result, round)
 }
 
 // Updated implements [acp.Listener].
 func (t *turn) Updated(u acp.Update) {
 	if err := t.replies.follow(u, t.Progress); err != nil {
 		t.abort(err)
+	}
+	if u.Kind == "tool_call" && strings.HasPrefix(u.Tool(), toolPrefix) {
+		select {
+		case t.announced <- struct{}{}:
+		default:
+		}
 	}
 	if u.Kind == "tool_call" || u.Kind == "tool_call_update" {
 		t.followCall(u)

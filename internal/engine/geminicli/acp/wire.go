@@ -80,6 +80,18 @@ func (c ToolCall) Text() string {
 	return chunk.Text
 }
 
+// Edit returns a file's text before and after a call that writes it. Both are "" for any other call.
+func (c ToolCall) Edit() (before, after string) {
+	var diffs []struct {
+		Before string `json:"oldText"`
+		After  string `json:"newText"`
+	}
+	if json.Unmarshal(c.Content, &diffs) != nil || len(diffs) == 0 {
+		return "", ""
+	}
+	return diffs[0].Before, diffs[0].After
+}
+
 // Block is a piece of a prompt: text, or an image or PDF. The ACP library's own
 // type is encoded and decoded several times on its way out.
 type Block struct {
