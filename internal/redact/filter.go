@@ -51,6 +51,13 @@ type Masked struct {
 
 	filter  *Filter
 	secrets map[string]secret // by mask
+	typed   []digest          // the filter's entry for the path when the text was masked
+}
+
+// wasTyped reports whether the model itself wrote value to the file.
+func (m Masked) wasTyped(value string) bool {
+	_, found := slices.BinarySearchFunc(m.typed, digestOf(value), digest.compare)
+	return found
 }
 
 // A secret is what one mask stands for.
@@ -71,11 +78,8 @@ type secret struct {
 func (f *Filter) Mask(path, text string) Masked {
 	m := Masked{Text: text, filter: f}
 	spans := f.scan(path, text)
-	if typed, _ := f.typed.get(path); len(typed) > 0 {
-		spans = slices.DeleteFunc(slices.Clone(spans), func(s span) bool {
-			_, found := slices.BinarySearchFunc(typed, digestOf(s.in(text)), digest.compare)
-			return found
-		})
+	if m.typed, _ = f.typed.get(path); len(m.typed) > 0 {
+		spans = slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return m.wasTyped(s.in(text)) })
 	}
 	if len(spans) == 0 {
 		return m

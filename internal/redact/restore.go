@@ -31,6 +31,8 @@ var (
 // edited must hold only what the model wrote or was free to read. A credential
 // that is spelled out in it is therefore no secret from the model, and the
 // Filter stops masking it at path, so that the model can go on editing its own work.
+// If edited is m.Text, as in a move, the model wrote nothing new. Only what it
+// had written to the original is then left unmasked at path.
 func (m Masked) Restore(path, edited string) (string, error) {
 	if err := m.checkForeignMasks(path, edited); err != nil {
 		return "", err
@@ -55,9 +57,10 @@ func (m Masked) Restore(path, edited string) (string, error) {
 		holdsSecret[s.value] = true
 	}
 	var typed []digest
+	unchanged := edited == m.Text
 	for _, s := range found {
-		if !holdsSecret[s.in(result)] {
-			typed = append(typed, digestOf(s.in(result)))
+		if value := s.in(result); !holdsSecret[value] && (!unchanged || m.wasTyped(value)) {
+			typed = append(typed, digestOf(value))
 		}
 	}
 	slices.SortFunc(typed, digest.compare)

@@ -112,3 +112,36 @@ func TestTypingAroundAMaskDoesNotMakeItTheModels(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestAMoveExemptsOnlyWhatTheModelTyped(t *testing.T) {
+	const from, to = "/p/notes.txt", "/p/app.yml"
+	filter := newFilter()
+	// A plain word counts as a password only in settings.
+	users, typed := "password: sword"+"fish\n", "secret: "+newFaker(6).password()+"\n"
+	saved, err := filter.Mask(from, users).Restore(from, users+typed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := filter.Mask(from, saved)
+	if _, err := m.Restore(to, m.Text); err != nil {
+		t.Fatal(err)
+	}
+	if got := shown(filter.Mask(to, saved)); got != "password: §\n"+typed {
+		t.Errorf("the moved file is shown as %q", got)
+	}
+}
+
+func TestAMoveEndsTheExemptionsOfItsTarget(t *testing.T) {
+	const from, to = "/p/a.yml", "/p/b.yml"
+	filter, text := newFilter(), "password: "+newFaker(7).password()
+	if _, err := filter.Mask(to, "").Restore(to, text); err != nil {
+		t.Fatal(err)
+	}
+	m := filter.Mask(from, text)
+	if _, err := m.Restore(to, m.Text); err != nil {
+		t.Fatal(err)
+	}
+	if got := shown(filter.Mask(to, text)); got != "password: §" {
+		t.Errorf("the moved file is shown as %q", got)
+	}
+}
