@@ -9,6 +9,7 @@ const (
 	maxName      = 80
 	maxSeparator = 160
 	maxLookBack  = 256
+	maxFields    = 640 // how far a parameter's default can be from its name
 	// Other names are looked for inside a word up to this length. Reading a
 	// longer one again for each name in it would take quadratic time.
 	maxRescanned = 256
@@ -18,31 +19,49 @@ var nameDictionary = sync.OnceValue(func() *dictionary { return newDictionary(na
 
 const (
 	closeName = `(?:\\*["'\x60])?(?:\[\d*)?\]?`
+	// lineBreak leads to an indented line, also in a diff. gap is the space before a value, where a formatter may wrap.
+	lineBreak = `[ \t]*\\?\r?\n[+-]?(?:\t|  )[ \t]*`
+	gap       = `(?:` + lineBreak + `|[ \t]*)`
 	// valueField leads from a name to a value in the next field, as in name: PASSWORD, value: …
-	valueField = `["']?(?:,\s*|\s+)[+-]?\s*"?[Vv]alue"?[ \t]*[:=][ \t]*`
+	valueField = `["']?(?:,\s*|\s+)[+-]?\s*"?[Vv]alue"?[ \t]*[:=]` + gap
+	// emphasis ends a caption, as in **Password:** …
+	emphasis = `(?:\*\*?|</\w+>):[ \t]*|:(?:\*\*?|__?|</\w+>)[ \t]+`
+	// typeName matches a type such as str, &'static [u8], Final[str] or VARCHAR(20).
+	typeName = `(?:[&*?]|'\w+ |const |\[\d*\])*(?:[A-Za-z_.:]+\d{0,2}|\[[\w; ]+\])(?:[<\[(][^=\n]*[>\])])?\??`
+	// calls matches the start of the calls that a string is passed to, as in Some(String::from("…")).
+	calls = `(?:(?:new |[&*]|\[\])?[A-Za-z_][\w.:]*(?:\(\)\.\w+)?\(\s*(?:default ?= ?)?)*`
 )
 
 // beforeQuoted lists what can join a name to a value that is in quotes.
 var beforeQuoted = []string{
 	valueField,
-	`(?:\??: ?| )&?[\w.]+(?:\[\]|\?)? ?= ?`,                    // password: string = "…"
-	closeName + `\)?[ \t]*(?:\|\||\?\?|or)[ \t]*`,              // env.PASSWORD || "…"
-	`["'][ \t]*,\s*(?:default ?= ?)?`,                          // define('PASSWORD', '…')
-	closeName + `[ \t]*(?:[:=]|=>|:=|[=!]==?)[ \t]*(?:\(\s*)?`, // "password": "…"
-	`\(|[ \t]+`, // setPassword("…"), PASSWORD '…'
+	emphasis,
+	`(?:\?? *:[ \t]*|[ \t]+(?:As )?)` + typeName + `(?: ?\| ?\w+)*[ \t]*:?=` + gap, // password: string = "…"
+	closeName + `\)?` + gap + `(?:(?:\|\||\?\?)=?|\?:|or)` + gap,                   // env.PASSWORD || "…"
+	`["'][ \t]*,\s*`, // define('PASSWORD', '…')
+	closeName + `(?:[ \t]*:|` + gap + `(?:=|=>|:=|<-|[=!]==?))` + gap + `(?:\(\s*)?`, // "password": "…"
+	`\(\s*|\{|[ \t]+`, // setPassword("…"), PASSWORD '…'
 }
 
 // beforeAny lists what can join a name to a value that may lack quotes.
 var beforeAny = []string{
 	valueField,
 	`:[ \t]*[|>][+-]?\r?\n[ \t]+`, // a block in YAML
-	`(?:</(?:key|name)>\s*<(?:string|value)|")?>(?:<!\[CDATA\[)?`, // <password>…</password>
-	`:-|` + closeName + `[ \t]*(?:=>|[:?]?=|:)[ \t]*`,             // password=…
+	`: +(?:&[\w-]+|!!str) +`,      // an anchor or a tag in YAML
+	emphasis,
+	`(?:</(?:key|name)>\s*<(?:string|value)|")?>\s*(?:<!\[CDATA\[)?`, // <password>…</password>
+	`:-|` + closeName + `[ \t]*(?:=>|[:?]?=|:)` + gap,                // password=…
 	`[ \t]+`, // --password …
 }
 
-// separator matches from the end of a name to its value. Group 1 is the opening quote after beforeQuoted.
-var separator = lazyRegexp(`^(?:(?:` + strings.Join(beforeQuoted, "|") + `)((?:[bru@LN]|\\*)["'\x60])|` + strings.Join(beforeAny, "|") + `)`)
+// separator matches from the end of a name to its value. After beforeQuoted, the groups are the calls and the opening quote.
+var separator = lazyRegexp(`^(?:(?:` + strings.Join(beforeQuoted, "|") + `)(` + calls + `)((?:[bru@LN]|r#|\\*)["'\x60])|` + strings.Join(beforeAny, "|") + `)`)
+
+// defaultField matches from the name of a declared parameter to the field that holds its default, as in
+// variable "password" { type = string, default = … }. It passes only known fields, so that it stays in one declaration.
+var defaultField = lazyRegexp(`^(["']?[ :,]*\{?(?:[\s+-]*"?(?:validation \{(?s:.*?)\n[\s+-]*\}|` +
+	`(?i:type|description|sensitive|nullable|noecho|required|help|doc|env|format|m(?:in|ax)length)"?[ \t]*[:=](?:"(?:[^"\\\n]|\\.)*"|[^"{}\n])*?))*?` +
+	`[\s+-]*"?\b[Dd]efault(?:Value)?)"?[ \t]*[:=]`)
 
 // scheme matches the word before the credential in an Authorization header.
 var scheme = lazyRegexp(`^(?:Basic|Bearer|Token) `)
@@ -52,6 +71,7 @@ type assignment struct {
 	before string // the line up to the name, or its last maxLookBack bytes
 	name   string
 	joint  string // what stands between the name and the value
+	calls  string // the calls that the value is passed to, which follow the joint
 	start  int    // the offset of the value, or of its opening quote
 }
 
@@ -85,23 +105,40 @@ func (s *scanner) valueOf(name span) (span, hint) {
 	if h == noHint {
 		return span{}, noHint
 	}
-	match := separator().FindStringSubmatchIndex(ahead(s.text, name.end, maxSeparator))
+	from := name.end
+	if fields := ahead(s.text, from, maxFields); h > weakHint && strings.Contains(fields, "efault") {
+		if match := defaultField().FindStringSubmatchIndex(fields); match != nil {
+			from += match[3]
+		}
+	}
+	match := separator().FindStringSubmatchIndex(ahead(s.text, from, maxSeparator))
 	if match == nil {
 		return span{}, noHint
 	}
-	read, start := s.unquotedValue, name.end+match[1]
+	jointEnd, start := from+match[1], from+match[1]
 	if match[2] >= 0 {
-		read, start = s.quotedValue, name.end+match[2]
-	} else if next := ahead(s.text, start, 1); next == `"` || next == "'" {
+		jointEnd, start = from+match[2], from+match[3]
+	}
+	if s.format == settingsFormat { // What looks like a call there can be the start of a password.
+		start = jointEnd
+	}
+	read := s.unquotedValue
+	if next := ahead(s.text, start, 1); next == `"` || next == "'" || match[4] >= 0 && start == from+match[4] {
 		read = s.quotedValue
 	}
 	value, limit := read(assignment{
 		before: s.text[lineBytes.skipBack(s.text, name.start, maxLookBack):name.start],
 		name:   name.in(s.text),
-		joint:  s.text[name.end:start],
+		joint:  s.text[from:jointEnd],
+		calls:  s.text[jointEnd:start],
 		start:  start,
 	})
 	return value, min(h, limit)
+}
+
+// isWrapped reports whether the value opens the line after its name, other than in a block of YAML.
+func (a assignment) isWrapped() bool {
+	return strings.HasSuffix(strings.TrimRight(a.joint, " \t+-"), "\n") && !strings.ContainsAny(a.joint, "|>")
 }
 
 // isInString guesses whether the name is inside a string that one of quotes opened.

@@ -16,19 +16,23 @@ const (
 	strongHint      // as from "password": any value that is no placeholder
 )
 
-// nameKeywords are in every name that gives a hint.
-var nameKeywords = []string{"pass", "pwd", "psk", "secret", "token", "key", "auth", "cred", "salt", "sig"}
+// nameKeywords are in every name that gives a hint. "pw" is listed with what
+// can follow it, because a keyword of two bytes would slow the search for all.
+var nameKeywords = []string{
+	"pass", "pwd", "psk", "secret", "token", "key", "auth", "cred", "salt", "sig",
+	"pw ", "pw\t", "pw:", "pw=", "pw_", `pw"`, "pw'", `pw\`, "pw>", "pw(", "pw[", "pw*",
+}
 
 const (
-	passwordWords wordList = " password passwd passphrase secret secretkey requirepass masterauth "
-	tokenWords    wordList = " pass pwd psk token apikey authtoken accesstoken passcode "
+	passwordWords wordList = " password passwd passphrase secret secretkey requirepass masterauth rootpw bindpw dbpw adminpw "
+	tokenWords    wordList = " pass pw pwd psk token apikey authtoken accesstoken passcode "
 	keyWords      wordList = " key keys accesskey privatekey auth authorization credential credentials creds secrets tokens passwords salt sig signature "
 
 	// After these words, a "key" is one that a service issued.
 	issuedKinds wordList = " access account admin api app auth private subscription "
 	// After these words, a "key" may be one that a person chose.
 	chosenKinds wordList = " encryption master secret signing "
-	// These words make a "pass" or a "pwd" a password beyond doubt.
+	// These words make a "pass", a "pw" or a "pwd" a password beyond doubt.
 	accountKinds wordList = " admin database db ftp mail mysql redis root smtp user "
 	// After these words, the name is about a credential but does not hold one.
 	aboutWords wordList = " allow change enable enter existing forgot generate has hide invalid is missing need no require reset show use "
@@ -67,7 +71,7 @@ func hintOf(name string) hint {
 			return mediumHint
 		}
 		return strongHint
-	case chosenKinds.has(before) && last == "key", accountKinds.has(before) && (last == "pass" || last == "pwd"):
+	case chosenKinds.has(before) && last == "key", accountKinds.has(before) && (last == "pass" || last == "pw" || last == "pwd"):
 		return strongHint
 	case tokenWords.has(last), issuedKinds.has(before) && last == "key", strings.HasSuffix(last, "pass") && last != "bypass" && last != "compass":
 		return mediumHint

@@ -6,10 +6,14 @@ import "strings"
 // value in "password=" + value + "&".
 var concatenation = lazyRegexp(`^(?:[ ,);:}\]]|["']? ?\. ?\$|["'] ?[.+]|\+.*[+(\[,] ?$|\..*[.(\[,] ?$)`)
 
+// conversion matches the end of a call that only converts or wraps a string. Any other may look up a name.
+var conversion = lazyRegexp(`(?:(?:^|[^\w.])(?:bytes?|rune|[Ss]tr|[Ss]tring|Some|_T|TEXT|F|sensitive|bcrypt)|` +
+	`Secret(?:Str|String|Bytes|::new)|(?:::|Buffer\.)from|(?:Optional\.of|aws\.String|ptr\.To|GetBytes|encode))\(\s*$|default ?= ?$`)
+
 // quotedValue returns the inside of the string that a assigns, and the strongest hint that it can have.
 func (s *scanner) quotedValue(a assignment) (span, hint) {
 	start := a.start + strings.IndexAny(s.text[a.start:], "\"'`") + 1
-	quote := strings.TrimLeft(s.text[a.start:start], "bru@LN") // with the backslashes that escape it
+	quote := strings.TrimLeft(s.text[a.start:start], "bru#@LN") // with the backslashes that escape it
 	if strings.HasPrefix(s.text[start:], quote+quote) {
 		start += 2 * len(quote)
 	}
@@ -20,11 +24,18 @@ func (s *scanner) quotedValue(a assignment) (span, hint) {
 	switch {
 	case mayEndString && concatenation().MatchString(value.in(s.text)):
 		return value, noHint
+	case a.isWrapped() && strings.HasPrefix(s.text[value.end:], quote+":"): // the first key of a map
+		return value, noHint
+	case a.calls != "" && !conversion().MatchString(a.calls):
+		if hintOf(a.name) == weakHint {
+			return value, noHint
+		}
+		return value, weakHint
 	case strings.HasSuffix(before, "? "): // two branches of a condition
 		return value, weakHint
 	case strings.Contains(strings.ToLower(a.joint), "value"): // two fields of a record
 		return value, strongHint
-	case strings.Contains(a.joint, ",") && !strings.HasSuffix(strings.TrimSpace(before), "("): // two items of a list
+	case strings.Contains(a.joint, ",") && !strings.Contains(a.joint, "=") && !strings.HasSuffix(strings.TrimSpace(before), "("): // two items of a list
 		return value, weakHint
 	case isConstant(a.name):
 		return value, strongHint

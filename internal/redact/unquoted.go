@@ -12,6 +12,8 @@ var (
 	// settingsReference matches a tag, an alias, a variable or a call in a settings file.
 	settingsReference = lazyRegexp("^(?:![A-Za-z!]+(?: |$)|[*&][A-Za-z_-]+(?: |$)|`.*`$|" +
 		`(?:var|local|data|module|env|process|os|self|config|settings)\.[A-Za-z_]|[\w.]+\(.*\)$)`)
+	// loneWord matches a line that holds one value, and no further setting, item or comment.
+	loneWord = lazyRegexp(`^[^\s#;=-][^\s=]*[^\s:=]=*(?:[ \t]+#|[ \t]*(?:[\r\n]|$))`)
 
 	unquotedBytes = setOf(" \t\r\n\"'`\\").inverse()
 	visibleBytes  = setOf(" \t\r\n").inverse()
@@ -24,6 +26,8 @@ func (s *scanner) unquotedValue(a assignment) (span, hint) {
 	switch {
 	case strings.Contains(a.joint, ">") && !strings.ContainsAny(a.joint, "=:"):
 		return s.elementValue(a)
+	case a.isWrapped() && !loneWord().MatchString(ahead(s.text, a.start, maxPhrase)):
+		return value, noHint
 	case s.format == settingsFormat && strings.TrimSpace(a.joint) != "" && a.opensLine():
 		line, _, _ := strings.Cut(s.text[a.start:lineBytes.skip(s.text, a.start)], " #")
 		value = span{start: a.start, end: a.start + len(strings.TrimRight(line, " \t"))}
@@ -48,7 +52,7 @@ func (s *scanner) elementValue(a assignment) (span, hint) {
 	switch {
 	case strings.HasSuffix(a.joint, "[") && strings.HasSuffix(value.in(s.text), "]]"):
 		value.end -= len("]]")
-	case !strings.HasPrefix(s.text[value.end:], "</"), strings.HasSuffix(a.before, "/"):
+	case !strings.HasPrefix(strings.TrimSpace(ahead(s.text, value.end, maxSeparator)), "</"), strings.HasSuffix(a.before, "/"):
 		return value, noHint
 	case a.joint == `">`: // The name is in an attribute, so the text may be a caption.
 		return value, mediumHint
