@@ -118,6 +118,10 @@ func BenchmarkMask(b *testing.B) {
 		{"elements", "a.xml", same("password> ")},
 		{"markers", "a.txt", same(armor("BEGIN", "PRIVATE KEY"))},
 		{"commands", "a.sh", same("curl mysql a://b:c ")},
+		{"calls", "a.js", same("password=f(jwt.sign(a,")},
+		{"fields", "a.yml", same("password: type: default ")},
+		{"wrapped", "a.yml", same("password:\n  ")},
+		{"rows", "a.csv", same("user,password\n")},
 	} {
 		for _, size := range []int{1 << 20, 4 << 20} {
 			b.Run(fmt.Sprintf("%s/%dMB", c.name, size>>20), func(b *testing.B) {

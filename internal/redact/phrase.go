@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -30,7 +31,19 @@ func newPhrase(h hint, pattern string) phrase {
 	return phrase{pattern: lazyRegexp("^" + pattern), hint: h}
 }
 
-var mysqlPassword = newPhrase(strongHint, `\w+`+otherArguments+`-p`+argumentValue)
+// newCall returns the phrase for a call whose credential is the string after so many other arguments.
+func newCall(h hint, others int) phrase {
+	const argument = `(?:[^,(){}]|\([^()]*\)|\{[^{}]*\})+,\s*`
+	return newPhrase(h, fmt.Sprintf(`[^(]*\((?:%s){%d}b?["'](?P<value>[^\s"']+)["']\s*[,)]`, argument, others))
+}
+
+var (
+	mysqlPassword  = newPhrase(strongHint, `\w+`+otherArguments+`-p`+argumentValue)
+	oraclePassword = newPhrase(strongHint, `(?:jdbc:oracle:\w+:|sqlplus (?:-\w+ )*)(?P<user>\w+)/\\?"?(?P<value>[^\s@"\\]+)\\?"?@`)
+	secondArgument = newCall(mediumHint, 1)
+	thirdArgument  = newCall(mediumHint, 2)
+	signingKey     = newCall(strongHint, 1)
+)
 
 // phrases lists the phrases by their keyword, in lower case.
 var phrases = map[string][]phrase{
@@ -44,16 +57,40 @@ var phrases = map[string][]phrase{
 	"bearer ":       {newPhrase(mediumHint, `(?i)bearer `+headerValue)},
 	"basic ":        {newPhrase(mediumHint, `Basic (?P<value>(?:[\w+/]{4}){2,}(?:[\w+/]{2}==|[\w+/]{3}=)?)(?:$|[\s"'\x60\\<])`)},
 	"identified ":   {newPhrase(strongHint, `(?i)identified (?:with \w+ )?by ["'](?P<value>[^"'\r\n]+)["']`)},
-	"login ":        {newPhrase(strongHint, `login (?P<user>\S+)\s+password (?P<value>\S+)[ \t]*(?:$|[\r\n])`)},
-	"curl ":         {newPhrase(strongHint, `curl`+otherArguments+`(?:-u ?|--user[ =])["']?(?P<user>[^\s:"']*):`+argumentValue)},
-	"mysql ":        {mysqlPassword},
-	"mysqldump ":    {mysqlPassword},
-	"sshpass ":      {newPhrase(strongHint, `sshpass -p ?`+argumentValue)},
+	"login ": {
+		newPhrase(strongHint, `login (?P<user>\S+)\s+password (?P<value>\S+)[ \t]*(?:$|[\r\n])`),
+		newPhrase(mediumHint, `login`+otherArguments+`-p[ =]`+argumentValue),
+	},
+	"curl ":                   {newPhrase(strongHint, `curl`+otherArguments+`(?:-u ?|--user[ =])["']?(?P<user>[^\s:"']*):`+argumentValue)},
+	"mysql ":                  {mysqlPassword},
+	"mysqldump ":              {mysqlPassword},
+	"sshpass ":                {newPhrase(strongHint, `sshpass -p ?`+argumentValue)},
+	"redis-cli ":              {newPhrase(strongHint, `redis-cli`+otherArguments+`-a `+argumentValue)},
+	"sqlplus ":                {oraclePassword},
+	"jdbc:oracle:":            {oraclePassword},
+	"convertto-securestring ": {newPhrase(strongHint, `\S+(?: -\w+)* ["'](?P<value>[^\s"']+)["']`)},
+
+	"auth=(":               {secondArgument},
+	"auth = (":             {secondArgument},
+	"basicauth(":           {secondArgument},
+	".login(":              {secondArgument},
+	"networkcredential(":   {secondArgument},
+	"passwordcredentials(": {secondArgument},
+	"getconnection(":       {thirdArgument},
+	"mysqli(":              {thirdArgument},
+	"mysqli_connect(":      {thirdArgument},
+	"new pdo(":             {thirdArgument},
+	"plainauth(":           {thirdArgument},
+	"jwt.sign(":            {signingKey},
+	"jwt.verify(":          {signingKey},
+	"jwt.encode(":          {signingKey},
+	"jwt.decode(":          {signingKey},
+	"createhmac(":          {signingKey},
 }
 
 var phraseDictionary = sync.OnceValue(func() *dictionary { return newDictionary(slices.Collect(maps.Keys(phrases))) })
 
-// findPhrases adds the credentials in URLs, HTTP headers and command lines.
+// findPhrases adds the credentials in URLs, HTTP headers, command lines and well-known calls.
 func (s *scanner) findPhrases() {
 	for at, keyword := range phraseDictionary().matches(s.lower) {
 		// A phrase ends before its keyword comes again, which keeps the time linear.

@@ -34,6 +34,7 @@ func findCredentials(format format, text string) []span {
 	s.findAssignments()
 	s.findPhrases()
 	s.findKubernetesSecrets()
+	s.findColumns()
 	s.findRepeats()
 	return merge(s.spans)
 }

@@ -16,7 +16,7 @@ var passwordForms = map[string][]string{
 		`dsn = "host=db password=§ dbname=app"`, `url = "postgres://app:§@db:5432/app"`,
 		`DB_PASSWORD: str     = "§"`, `password: str | None = "§"`, `password: Annotated[str, Strict()] = "§"`, "password = \\\n    '§'",
 		`password: SecretStr = SecretStr("§")`, `password: str = Field(default="§")`, `add_argument("--password", type=str, default="§")`,
-		`env("DB_PASSWORD", default="§")`,
+		`env("DB_PASSWORD", default="§")`, `get(url, auth=('admin', '§'))`, `HTTPBasicAuth(user, "§")`, `server.login('me@example.com', '§')`,
 	},
 	"main.go": {
 		`password := "§"`, `const dbPassword string = "§"`, "Password: `§`,", `sql.Open("mysql", "app:§@tcp(db:3306)/app")`,
@@ -26,10 +26,12 @@ var passwordForms = map[string][]string{
 		`const pw = process.env.DB_PASSWORD || '§';`, `auth: {user: 'app', pass: '§'}`, `{"a":1,"clientSecret":"§"}`, `const pw = '§'`,
 		"const dbPassword =\n  '§';", "const dbPassword: string =\r\n\t'§';", "  clientSecret:\n    '§',", "env.DB_PASSWORD ??\n  '§'",
 		`secret = new TextEncoder().encode('§')`, `secret = Buffer.from('§', 'utf8')`, "password: {\n  doc: 'For the app.',\n  default: '§',\n}",
+		`jwt.sign({id: 1, at: now()}, '§', options)`,
 	},
 	"Db.java": {
 		`source.setPassword("§");`, `String url = "jdbc:mysql://db/app?user=app&password=§&ssl=true";`,
 		"String DB_PASSWORD =\n        \"§\";", "String password\n        = \"§\";", "source.setPassword(\n    \"§\");", `setPassword(new String("§"))`,
+		"DriverManager.getConnection(\n    url(a, b), \"root\", \"§\");",
 	},
 	"lib.rs": {
 		`const DB_PASSWORD: &'static str = "§";`, `static SECRET: &[u8; 11] = b"§";`, `let password = r#"§"#;`,
@@ -52,7 +54,7 @@ var passwordForms = map[string][]string{
 		`db_pw: §`, "password:\n  §", "password:\n  '§'", "password:\n  § # old", "- name: DB_PASSWORD\n  value:\n    §", `password: &login §`,
 		"DBPassword:\n  Type: String\n  NoEcho: true\n  Default: §",
 	},
-	"app.properties": {`spring.datasource.password=§`, `db.password=${DB_PASSWORD:§}`, "db.password=\\\n  §"},
+	"app.properties": {`spring.datasource.password=§`, `db.password=${DB_PASSWORD:§}`, `url=jdbc:oracle:thin:scott/§@db:1521/x`, "db.password=\\\n  §"},
 	"prod.tfvars":    {`db_password = "§"`},
 	"settings.json": {
 		`"password": "§",`, `"body": "{\"password\":\"§\"}"`, `"Default": "Server=db;User Id=sa;Password=§;Encrypt=true"`,
@@ -68,7 +70,8 @@ var passwordForms = map[string][]string{
 	"command output": {
 		`PGPASSWORD=§ psql`, `+  password: §`, `config/app.yml:3:password: §`, `tool --password § --verbose`, `tool --password=§`,
 		"curl -s \\\n  -u app:§ https://example.com", `mysql -h mysql -u root -p§ app`, `sshpass -p § ssh host`, `machine example.com login app password §`,
-		"-const password =\n-  '§';", "+password:\n+  §",
+		"-const password =\n-  '§';", "+password:\n+  §", `docker login -u me -p § registry`, `redis-cli -h cache -a § ping`, `sqlplus -s scott/§@db`,
+		`$pw = ConvertTo-SecureString "§" -AsPlainText -Force`,
 	},
 	"node_modules/a/package-lock.json": {`"resolved": "https://app:§@registry.example.com/a.tgz"`},
 }
@@ -127,6 +130,15 @@ func TestPasswords(t *testing.T) {
 			checkForm(t, "/p/"+path, form, newFaker(1).password())
 			checkForm(t, "/p/"+path, form, f.alnum(20))
 		}
+	}
+}
+
+func TestColumns(t *testing.T) {
+	for _, form := range []string{
+		"user,password\nann1,§\n\nbob2,§", "\ufeffUser name;Secret access key;Id\r\nann1;§;a1b2c3d4", "api_token\tnote\n§\t5\" disk",
+		"\"name\",\"password\"\n\"Lee, \"\"Ann\"\"\",\"§\"", "sort key,password\nab12cd34,§\nno row1",
+	} {
+		checkForm(t, "/p/users.csv", form, newFaker(1).password())
 	}
 }
 
@@ -220,6 +232,7 @@ func TestHarmlessTextIsLeftAlone(t *testing.T) {
 			`print("password: " + p + "!")`, `url = f"postgres://{user}:{password}@db"`, `PASSWORD_FIELD = "user_pw1"`, `fields = ["password", "email2"]`,
 			`password = "%(password)s"`, `password = "Enter your password"`, `token = "<token>"`, `key = "user_profile_settings_v2"`,
 			`password = os.getenv("S3_LOGIN")`, `secret = config.getString("oauth2.client")`, `def f(password: str, mode: str = "utf8mb4")`,
+			`server.login(user, pw1)`, `jwt.encode(claims, key, "HS256")`, `auth=("user", "pass")`,
 			"if password:\n    sha256sum", "password = {\n  'type': 'x'}\nrole = {'default': 'member1'}",
 			`text.strip("` + armor("BEGIN", "PRIVATE KEY") + `").strip("` + armor("END", "PRIVATE KEY") + `")`,
 		},
@@ -235,7 +248,7 @@ func TestHarmlessTextIsLeftAlone(t *testing.T) {
 			"kind: ConfigMap\ndata:\n  mode: fast1234",
 		},
 		"a.md": {
-			"The password is sent once.", "**Password:** at least 8 characters", "Basic authentication works.", "http://localhost:8080/users/@me", "PWD=/home/a1", "password: [masked:0123abcd]",
+			"The password is sent once.", "**Password:** at least 8 characters", "jdbc:oracle:thin:@//db:1521/x", "docker login -p $TOKEN", "Basic authentication works.", "http://localhost:8080/users/@me", "PWD=/home/a1", "password: [masked:0123abcd]",
 			"--- PASS: TestLogin/case12", "PASS src/a1.test.js", "test token::parse_v2 ... ok", "SSH_AUTH_SOCK=/tmp/ssh-" + f.alnum(12),
 			"commit " + f.hex(40), "public_key: " + f.alnum(40), "AKIA" + "IOSFODNN7EXAMPLE", framed("", armored("CERTIFICATE", f.keyLines()), "\n"),
 			f.alnum(30) + "/EAAA" + f.alnum(40),
