@@ -54,14 +54,19 @@ var beforeAny = []string{
 	`[ \t]+`, // --password …
 }
 
-// separator matches from the end of a name to its value. After beforeQuoted, the groups are the calls and the opening quote.
-var separator = lazyRegexp(`^(?:(?:` + strings.Join(beforeQuoted, "|") + `)(` + calls + `)((?:[bru@LN]|r#|\\*)["'\x60])|` + strings.Join(beforeAny, "|") + `)`)
+// These match from the end of a name to its value. They are two, because Go matches
+// a pattern of more than 500 instructions by a much slower method.
+var (
+	// In quotedSeparator, the groups are the calls and the opening quote.
+	quotedSeparator = lazyRegexp(`^(?:` + strings.Join(beforeQuoted, "|") + `)(` + calls + `)((?:[bru@LN]|r#|\\*)["'\x60])`)
+	anySeparator    = lazyRegexp(`^(?:` + strings.Join(beforeAny, "|") + `)`)
+)
 
-// defaultField matches from the name of a declared parameter to the field that holds its default, as in
-// variable "password" { type = string, default = … }. It passes only known fields, so that it stays in one declaration.
-var defaultField = lazyRegexp(`^(["']?[ :,]*\{?(?:[\s+-]*"?(?:validation \{(?s:.*?)\n[\s+-]*\}|` +
-	`(?i:type|description|sensitive|nullable|noecho|required|help|doc|env|format|m(?:in|ax)length)"?[ \t]*[:=](?:"(?:[^"\\\n]|\\.)*"|[^"{}\n])*?))*?` +
-	`[\s+-]*"?\b[Dd]efault(?:Value)?)"?[ \t]*[:=]`)
+// parameterFields matches the fields after the name of a declared parameter, as in variable "password" { type = string, default = … }.
+// Its group is the name of the default. It passes only known fields, so that it stays in one declaration.
+var parameterFields = lazyRegexp(`^["']?[ :]*\{?(?:[\s,+-]*"?(?:validation \{(?s:.*?)(?:\n[\s+-]*\}|$)|[Dd]escription: [^"'\n].*|` +
+	`(?i:type|description|sensitive|nullable|noecho|required|help|doc|env|format|m(?:in|ax)length)"?[ \t]*[:=](?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^"{},\n])*))*` +
+	`(?:[\s,+-]*"?([Dd]efault(?:Value)?)"?[ \t]*[:=])?`)
 
 // scheme matches the word before the credential in an Authorization header.
 var scheme = lazyRegexp(`^(?:Basic|Bearer|Token) `)
@@ -105,35 +110,37 @@ func (s *scanner) valueOf(name span) (span, hint) {
 	if h == noHint {
 		return span{}, noHint
 	}
-	from := name.end
-	if fields := ahead(s.text, from, maxFields); h > weakHint && strings.Contains(fields, "efault") {
-		if match := defaultField().FindStringSubmatchIndex(fields); match != nil {
-			from += match[3]
+	from := s.skipToDefault(name.end)
+	a := assignment{before: s.text[lineBytes.skipBack(s.text, name.start, maxLookBack):name.start], name: name.in(s.text)}
+	read, window := s.quotedValue, ahead(s.text, from, maxSeparator)
+	if match := quotedSeparator().FindStringSubmatch(window); match != nil {
+		a.start = from + len(match[0]) - len(match[2])
+		a.joint, a.calls = s.text[from:a.start-len(match[1])], match[1]
+	}
+	// In settings, what looks like a call that is never closed is the start of a password.
+	if a.joint == "" || a.calls != "" && s.format == settingsFormat && !strings.Contains(ahead(s.text, a.start, maxFields), s.text[a.start:a.start+1]+")") {
+		if a.joint, a.calls = anySeparator().FindString(window), ""; a.joint == "" {
+			return span{}, noHint
+		}
+		a.start = from + len(a.joint)
+		if next := ahead(s.text, a.start, 1); next != `"` && next != "'" {
+			read = s.unquotedValue
 		}
 	}
-	match := separator().FindStringSubmatchIndex(ahead(s.text, from, maxSeparator))
-	if match == nil {
-		return span{}, noHint
-	}
-	jointEnd, start := from+match[1], from+match[1]
-	if match[2] >= 0 {
-		jointEnd, start = from+match[2], from+match[3]
-	}
-	if s.format == settingsFormat { // What looks like a call there can be the start of a password.
-		start = jointEnd
-	}
-	read := s.unquotedValue
-	if next := ahead(s.text, start, 1); next == `"` || next == "'" || match[4] >= 0 && start == from+match[4] {
-		read = s.quotedValue
-	}
-	value, limit := read(assignment{
-		before: s.text[lineBytes.skipBack(s.text, name.start, maxLookBack):name.start],
-		name:   name.in(s.text),
-		joint:  s.text[from:jointEnd],
-		calls:  s.text[jointEnd:start],
-		start:  start,
-	})
+	value, limit := read(a)
 	return value, min(h, limit)
+}
+
+// skipToDefault returns the end of the word "default" if the name that ends at
+// from declares a parameter that has one, and else from.
+func (s *scanner) skipToDefault(from int) int {
+	fields := ahead(s.text, from, maxFields)
+	if from <= s.fieldsEnd || !strings.Contains(fields, "efault") {
+		return from
+	}
+	match := parameterFields().FindStringSubmatchIndex(fields)
+	s.fieldsEnd = from + match[1]
+	return from + max(0, match[3])
 }
 
 // isWrapped reports whether the value opens the line after its name, other than in a block of YAML.

@@ -119,7 +119,7 @@ func BenchmarkMask(b *testing.B) {
 		{"markers", "a.txt", same(armor("BEGIN", "PRIVATE KEY"))},
 		{"commands", "a.sh", same("curl mysql a://b:c ")},
 		{"calls", "a.js", same("password=f(jwt.sign(a,")},
-		{"fields", "a.yml", same("password: type: default ")},
+		{"fields", "a.yml", same("type: password, help: default, ")},
 		{"wrapped", "a.yml", same("password:\n  ")},
 		{"rows", "a.csv", same("user,password\n")},
 	} {

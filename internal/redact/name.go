@@ -66,6 +66,8 @@ func hintOf(name string) hint {
 	switch {
 	case otherEndings.has(last), publicKinds.has(before) && (last == "key" || last == "token"):
 		return noHint
+	case last == "pw" && base64Bytes.all(name) && isRandom(name): // Encoded data often ends in two such letters.
+		return noHint
 	case passwordWords.has(last), strings.HasSuffix(last, "password"), strings.HasSuffix(last, "secret"):
 		if slices.ContainsFunc(words, aboutWords.has) {
 			return mediumHint

@@ -79,7 +79,7 @@ var phrases = map[string][]phrase{
 	"getconnection(":       {thirdArgument},
 	"mysqli(":              {thirdArgument},
 	"mysqli_connect(":      {thirdArgument},
-	"new pdo(":             {thirdArgument},
+	" pdo(":                {thirdArgument},
 	"plainauth(":           {thirdArgument},
 	"jwt.sign(":            {signingKey},
 	"jwt.verify(":          {signingKey},

@@ -26,6 +26,8 @@ func (s *scanner) quotedValue(a assignment) (span, hint) {
 		return value, noHint
 	case a.isWrapped() && strings.HasPrefix(s.text[value.end:], quote+":"): // the first key of a map
 		return value, noHint
+	case a.calls != "" && a.joint == "{": // a field of a structure
+		return value, noHint
 	case a.calls != "" && !conversion().MatchString(a.calls):
 		if hintOf(a.name) == weakHint {
 			return value, noHint

@@ -24,6 +24,8 @@ type scanner struct {
 	text   string
 	lower  string // text with its ASCII letters in lower case, and so with the same offsets
 	spans  []span
+
+	fieldsEnd int // A name up to here is inside the fields of a parameter, which are read only once.
 }
 
 // findCredentials returns the places to mask. They are in order and do not touch.

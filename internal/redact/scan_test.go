@@ -52,7 +52,7 @@ var passwordForms = map[string][]string{
 		`  password: §`, `    - POSTGRES_PASSWORD=§`, "- name: DB_PASSWORD\n  value: §", "- name: DB_PASSWORD\n  value: \"§\"", "password: |\n  §",
 		`db: {user: app, password: §}`, `password: ${DB_PASSWORD:-§}`, "kind: Secret\ndata:\n  anything: §\ntype: Opaque",
 		`db_pw: §`, "password:\n  §", "password:\n  '§'", "password:\n  § # old", "- name: DB_PASSWORD\n  value:\n    §", `password: &login §`,
-		"DBPassword:\n  Type: String\n  NoEcho: true\n  Default: §",
+		"DBPassword:\n  Description: The password, in short\n  Type: String\n  NoEcho: true\n  Default: §",
 	},
 	"app.properties": {`spring.datasource.password=§`, `db.password=${DB_PASSWORD:§}`, `url=jdbc:oracle:thin:scott/§@db:1521/x`, "db.password=\\\n  §"},
 	"prod.tfvars":    {`db_password = "§"`},
@@ -78,7 +78,7 @@ var passwordForms = map[string][]string{
 
 // tokenForms are the ways to write a random token of no known service, in any file.
 var tokenForms = []string{
-	`token = "§"`, `"key": "§"`, `SECRET_KEY_BASE=§`, `Authorization: Bearer §`, `"Authorization": "Token §"`, `Authorization: Basic §`,
+	`token = "§"`, `"key": "§"`, `env("LICENSE_KEY", default="§")`, `secret = fromHex("§")`, `SECRET_KEY_BASE=§`, `Authorization: Bearer §`, `"Authorization": "Token §"`, `Authorization: Basic §`,
 	`X-Api-Key: §`, `"https://example.com/?sig=§&v=1"`, `https://§@example.com/a.git`, `//registry.example.com/:_authToken=§`,
 }
 
@@ -250,6 +250,7 @@ func TestHarmlessTextIsLeftAlone(t *testing.T) {
 		"a.md": {
 			"The password is sent once.", "**Password:** at least 8 characters", "jdbc:oracle:thin:@//db:1521/x", "docker login -p $TOKEN", "Basic authentication works.", "http://localhost:8080/users/@me", "PWD=/home/a1", "password: [masked:0123abcd]",
 			"--- PASS: TestLogin/case12", "PASS src/a1.test.js", "test token::parse_v2 ... ok", "SSH_AUTH_SOCK=/tmp/ssh-" + f.alnum(12),
+			"h1:" + f.alnum(40) + "aPw=," + f.hex(64),
 			"commit " + f.hex(40), "public_key: " + f.alnum(40), "AKIA" + "IOSFODNN7EXAMPLE", framed("", armored("CERTIFICATE", f.keyLines()), "\n"),
 			f.alnum(30) + "/EAAA" + f.alnum(40),
 		},
