@@ -19,11 +19,11 @@ var nameDictionary = sync.OnceValue(func() *dictionary { return newDictionary(na
 
 const (
 	closeName = `(?:\\*["'\x60])?(?:\[\d*)?\]?`
-	// lineBreak leads to an indented line, also in a diff. gap is the space before a value, where a formatter may wrap.
-	lineBreak = `[ \t]*\\?\r?\n[+-]?(?:\t|  )[ \t]*`
+	// lineBreak leads to an indented line, also past a comment or in a diff. gap is the space before a value, where a formatter may wrap.
+	lineBreak = `[ \t]*(?:\\|# .*|// .*)?\r?\n[+-]?(?:\t|  )[ \t]*`
 	gap       = `(?:` + lineBreak + `|[ \t]*)`
 	// valueField leads from a name to a value in the next field, as in name: PASSWORD, value: …
-	valueField = `["']?(?:,\s*|\s+)[+-]?\s*"?[Vv]alue"?[ \t]*[:=]` + gap
+	valueField = `["']?(?:,\s*|:?\s+)[+-]?\s*"?[Vv]alue"?[ \t]*[:=]` + gap
 	// emphasis ends a caption, as in **Password:** …
 	emphasis = `(?:\*\*?|</\w+>):[ \t]*|:(?:\*\*?|__?|</\w+>)[ \t]+`
 	// typeName matches a type such as str, &'static [u8], Final[str] or VARCHAR(20).
@@ -36,8 +36,8 @@ const (
 var beforeQuoted = []string{
 	valueField,
 	emphasis,
-	`(?:\?? *:[ \t]*|[ \t]+(?:As )?)` + typeName + `(?: ?\| ?\w+)*[ \t]*:?=` + gap, // password: string = "…"
-	closeName + `\)?` + gap + `(?:(?:\|\||\?\?)=?|\?:|or)` + gap,                   // env.PASSWORD || "…"
+	`(?:\?? *:[ \t]*|[ \t]+(?:As )?)` + typeName + `(?: ?\| ?\w+)*` + gap + `:?=` + gap, // password: string = "…"
+	closeName + `\)?` + gap + `(?:(?:\|\||\?\?)=?|\?:|or)` + gap,                        // env.PASSWORD || "…"
 	`["'][ \t]*,\s*`, // define('PASSWORD', '…')
 	closeName + `(?:[ \t]*:|` + gap + `(?:=|=>|:=|<-|[=!]==?))` + gap + `(?:\(\s*)?`, // "password": "…"
 	`\(\s*|\{|[ \t]+`, // setPassword("…"), PASSWORD '…'
@@ -64,7 +64,7 @@ var (
 
 // parameterFields matches the fields after the name of a declared parameter, as in variable "password" { type = string, default = … }.
 // Its group is the name of the default. It passes only known fields, so that it stays in one declaration.
-var parameterFields = lazyRegexp(`^["']?[ :]*\{?(?:[\s,+-]*"?(?:validation \{(?s:.*?)(?:\n[\s+-]*\}|$)|[Dd]escription: [^"'\n].*|` +
+var parameterFields = lazyRegexp(`^["']?[ :]*\{?(?:[\s,+-]*"?(?:# .*|validation \{(?s:.*?)(?:\n[\s+-]*\}|$)|[Dd]escription: [^"'\n].*|` +
 	`(?i:type|description|sensitive|nullable|noecho|required|help|doc|env|format|m(?:in|ax)length)"?[ \t]*[:=](?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[^"{},\n])*))*` +
 	`(?:[\s,+-]*"?([Dd]efault(?:Value)?)"?[ \t]*[:=])?`)
 
@@ -145,7 +145,7 @@ func (s *scanner) skipToDefault(from int) int {
 
 // isWrapped reports whether the value opens the line after its name, other than in a block of YAML.
 func (a assignment) isWrapped() bool {
-	return strings.HasSuffix(strings.TrimRight(a.joint, " \t+-"), "\n") && !strings.ContainsAny(a.joint, "|>")
+	return strings.HasSuffix(strings.TrimRight(a.joint, " \t+-"), "\n") && strings.IndexAny(strings.TrimLeft(a.joint, ": \t"), "|>") != 0
 }
 
 // isInString guesses whether the name is inside a string that one of quotes opened.

@@ -31,7 +31,7 @@ const (
 	// After these words, a "key" is one that a service issued.
 	issuedKinds wordList = " access account admin api app auth private subscription "
 	// After these words, a "key" may be one that a person chose.
-	chosenKinds wordList = " encryption master secret signing "
+	chosenKinds wordList = " encryption jwt master secret signing "
 	// These words make a "pass", a "pw" or a "pwd" a password beyond doubt.
 	accountKinds wordList = " admin database db ftp mail mysql redis root smtp user "
 	// After these words, the name is about a credential but does not hold one.

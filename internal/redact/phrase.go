@@ -34,7 +34,7 @@ func newPhrase(h hint, pattern string) phrase {
 // newCall returns the phrase for a call whose credential is the string after so many other arguments.
 func newCall(h hint, others int) phrase {
 	const argument = `(?:[^,(){}]|\([^()]*\)|\{[^{}]*\})+,\s*`
-	return newPhrase(h, fmt.Sprintf(`[^(]*\((?:%s){%d}b?["'](?P<value>[^\s"']+)["']\s*[,)]`, argument, others))
+	return newPhrase(h, fmt.Sprintf(`[^(]*\((?:%s){%d}(?:b|\[\]byte\()?["'](?P<value>[^\s"']+)["']\s*[,)]`, argument, others))
 }
 
 var (
@@ -66,6 +66,7 @@ var phrases = map[string][]phrase{
 	"mysqldump ":              {mysqlPassword},
 	"sshpass ":                {newPhrase(strongHint, `sshpass -p ?`+argumentValue)},
 	"redis-cli ":              {newPhrase(strongHint, `redis-cli`+otherArguments+`-a `+argumentValue)},
+	"mongosh ":                {newPhrase(strongHint, `mongosh`+otherArguments+`-p `+argumentValue)},
 	"sqlplus ":                {oraclePassword},
 	"jdbc:oracle:":            {oraclePassword},
 	"convertto-securestring ": {newPhrase(strongHint, `\S+(?: -\w+)* ["'](?P<value>[^\s"']+)["']`)},
@@ -85,6 +86,7 @@ var phrases = map[string][]phrase{
 	"jwt.verify(":          {signingKey},
 	"jwt.encode(":          {signingKey},
 	"jwt.decode(":          {signingKey},
+	"signedstring(":        {newCall(strongHint, 0)},
 	"createhmac(":          {signingKey},
 }
 

@@ -8,7 +8,7 @@ var concatenation = lazyRegexp(`^(?:[ ,);:}\]]|["']? ?\. ?\$|["'] ?[.+]|\+.*[+(\
 
 // conversion matches the end of a call that only converts or wraps a string. Any other may look up a name.
 var conversion = lazyRegexp(`(?:(?:^|[^\w.])(?:bytes?|rune|[Ss]tr|[Ss]tring|Some|_T|TEXT|F|sensitive|bcrypt)|` +
-	`Secret(?:Str|String|Bytes|::new)|(?:::|Buffer\.)from|(?:Optional\.of|aws\.String|ptr\.To|GetBytes|encode))\(\s*$|default ?= ?$`)
+	`Secret(?:Str|String|Bytes|::new)|(?:::|Buffer\.)from|(?:Optional\.of|Hash::make|aws\.String|ptr\.To|GetBytes|encode))\(\s*$|default ?= ?$`)
 
 // quotedValue returns the inside of the string that a assigns, and the strongest hint that it can have.
 func (s *scanner) quotedValue(a assignment) (span, hint) {
@@ -37,7 +37,7 @@ func (s *scanner) quotedValue(a assignment) (span, hint) {
 		return value, weakHint
 	case strings.Contains(strings.ToLower(a.joint), "value"): // two fields of a record
 		return value, strongHint
-	case strings.Contains(a.joint, ",") && !strings.Contains(a.joint, "=") && !strings.HasSuffix(strings.TrimSpace(before), "("): // two items of a list
+	case strings.Contains(a.joint, ",") && !strings.Contains(a.joint, "=") && !s.isFirstArgument(a): // two items of a list
 		return value, weakHint
 	case isConstant(a.name):
 		return value, strongHint
@@ -47,6 +47,12 @@ func (s *scanner) quotedValue(a assignment) (span, hint) {
 		return value, mediumHint
 	}
 	return value, strongHint
+}
+
+// isFirstArgument reports whether the name's string follows an opening parenthesis, on its line or an earlier one.
+func (s *scanner) isFirstArgument(a assignment) bool {
+	name := a.start - len(a.calls) - len(a.joint) - len(a.name)
+	return strings.HasSuffix(strings.TrimRight(s.text[max(0, name-maxLookBack):name], "\"' \t\r\n"), "(")
 }
 
 // endOfString returns the offset of the quote that closes a string. A string

@@ -17,10 +17,11 @@ var passwordForms = map[string][]string{
 		`DB_PASSWORD: str     = "§"`, `password: str | None = "§"`, `password: Annotated[str, Strict()] = "§"`, "password = \\\n    '§'",
 		`password: SecretStr = SecretStr("§")`, `password: str = Field(default="§")`, `add_argument("--password", type=str, default="§")`,
 		`env("DB_PASSWORD", default="§")`, `get(url, auth=('admin', '§'))`, `HTTPBasicAuth(user, "§")`, `server.login('me@example.com', '§')`,
+		"os.getenv(\n    \"DB_PASSWORD\",\n    \"§\",\n)",
 	},
 	"main.go": {
 		`password := "§"`, `const dbPassword string = "§"`, "Password: `§`,", `sql.Open("mysql", "app:§@tcp(db:3306)/app")`,
-		`var dbPassword = []byte("§")`, `password    []byte = []byte("§")`, `Password: aws.String("§"),`,
+		`var dbPassword = []byte("§")`, `password    []byte = []byte("§")`, `Password: aws.String("§"),`, `jwtKey = []byte("§")`, `t.SignedString([]byte("§"))`,
 	},
 	"index.ts": {
 		`const pw = process.env.DB_PASSWORD || '§';`, `auth: {user: 'app', pass: '§'}`, `{"a":1,"clientSecret":"§"}`, `const pw = '§'`,
@@ -39,7 +40,7 @@ var passwordForms = map[string][]string{
 	},
 	"vars.tf": {
 		`variable "db_password" { default = "§" }`, `password = sensitive("§")`,
-		"variable \"db_password\" {\n  description = \"" + strings.Repeat("A {long} one. ", 20) + "\"\n  type = string\n\n  default     = \"§\"\n}",
+		"variable \"db_password\" {\n  description = \"" + strings.Repeat("A {long} one. ", 20) + "\"\n  type = string\n\n  # For tests.\n  default     = \"§\"\n}",
 		"variable \"db_pw\" {\n  validation {\n    condition = can(regex(\".{8}\", var.db_pw))\n  }\n  default = \"§\"\n}",
 	},
 	"README.md":     {`**Password:** §`, `- **Password**: §`, "**Admin password:** `§`", `__Password:__ §`, `<b>Password:</b> §`},
@@ -52,6 +53,7 @@ var passwordForms = map[string][]string{
 		`  password: §`, `    - POSTGRES_PASSWORD=§`, "- name: DB_PASSWORD\n  value: §", "- name: DB_PASSWORD\n  value: \"§\"", "password: |\n  §",
 		`db: {user: app, password: §}`, `password: ${DB_PASSWORD:-§}`, "kind: Secret\ndata:\n  anything: §\ntype: Opaque",
 		`db_pw: §`, "password:\n  §", "password:\n  '§'", "password:\n  § # old", "- name: DB_PASSWORD\n  value:\n    §", `password: &login §`,
+		"password: # for the app\n  §", "password:\n  value: §",
 		"DBPassword:\n  Description: The password, in short\n  Type: String\n  NoEcho: true\n  Default: §",
 	},
 	"app.properties": {`spring.datasource.password=§`, `db.password=${DB_PASSWORD:§}`, `url=jdbc:oracle:thin:scott/§@db:1521/x`, "db.password=\\\n  §"},
@@ -71,7 +73,7 @@ var passwordForms = map[string][]string{
 		`PGPASSWORD=§ psql`, `+  password: §`, `config/app.yml:3:password: §`, `tool --password § --verbose`, `tool --password=§`,
 		"curl -s \\\n  -u app:§ https://example.com", `mysql -h mysql -u root -p§ app`, `sshpass -p § ssh host`, `machine example.com login app password §`,
 		"-const password =\n-  '§';", "+password:\n+  §", `docker login -u me -p § registry`, `redis-cli -h cache -a § ping`, `sqlplus -s scott/§@db`,
-		`$pw = ConvertTo-SecureString "§" -AsPlainText -Force`,
+		`$pw = ConvertTo-SecureString "§" -AsPlainText -Force`, `mongosh -u app -p §`,
 	},
 	"node_modules/a/package-lock.json": {`"resolved": "https://app:§@registry.example.com/a.tgz"`},
 }
@@ -244,7 +246,7 @@ func TestHarmlessTextIsLeftAlone(t *testing.T) {
 			`password: password`, `password: "{{ vault_pw }}"`, `token: ${{ secrets.TOKEN }}`, `password: !Ref DbLogin`, "password:\n  length: 12",
 			`existingSecret: app-login`, `password: Wachtwoord`, `registry-auth-token: 5.0.2`, `url: postgres://postgres:postgres@db`,
 			"password:\n  'oauth2':\n    a: b", "password:\n  argon2id:\n    a: b", "secret:\n  - volume1", "secret:\n- volume1", "password:\n  # base64",
-			"password:\n  type: string\nrole:\n  default: member1", "  password=\n  user=member1",
+			"password:\n  type: string\nrole:\n  default: member1", "  password=\n  user=member1", "password: # a > b\n  length: 12",
 			"kind: ConfigMap\ndata:\n  mode: fast1234",
 		},
 		"a.md": {
