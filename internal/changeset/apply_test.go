@@ -77,7 +77,7 @@ func TestConflictChangesNothing(t *testing.T) {
 			c.edit(job)
 			p.run(c.command)
 			before := p.content()
-			equal(t, "the outcome", job.toggle(true), Applied{Summary: Summary{Base: p.root}, Conflicts: []string{c.want}})
+			equal(t, "the outcome", job.toggle(true), Applied{Summary: Summary{Dir: p.root, Base: p.root}, Conflicts: []string{c.want}})
 			p.holds(before)
 		})
 	}

@@ -132,7 +132,7 @@ func TestSummary(t *testing.T) {
 	p.gitApply("", got.Proposed)
 	got.Diff, got.Proposed = "", ""
 	equal(t, "the summary", got, Summary{
-		Changed: []string{"../gone", "a", "bin", "new", "old"}, Protected: []string{"GEMINI.md"}, Base: p.root,
+		Changed: []string{"../gone", "a", "bin", "new", "old"}, Protected: []string{"GEMINI.md"}, Dir: p.abs("sub"), Base: p.root,
 		Stat: []Stat{
 			{Path: "../gone", Status: "deleted", Removed: 1},
 			{Path: "GEMINI.md", Status: "added", Added: 1, Proposed: true},
