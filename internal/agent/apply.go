@@ -21,7 +21,10 @@ func (s *Service) Apply(ctx context.Context, jobID string, undo bool) (answer An
 	}
 	applied, err := s.changes.Apply(ctx, jobID, undo, workspace.Guard{InstructionNames: config.InstructionNames()})
 	answer.addChanges(applied.Summary)
-	verb := map[bool]string{false: "applied", true: "undone"}[undo]
+	verb := "applied"
+	if undo {
+		verb = "undone"
+	}
 	switch {
 	case err != nil:
 	case len(applied.Conflicts) > 0:

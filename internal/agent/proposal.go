@@ -20,13 +20,16 @@ func (r *Run) beginChanges(ctx context.Context, jobID string) (*changeset.Set, e
 	}); i >= 0 {
 		earlier = r.conversation.Proposals[i]
 	}
-	isPending := earlier != "" && store.IsUnapplied(earlier)
+	pending, err := store.Pending(ctx, earlier, r.scope.Guard)
+	if err != nil {
+		return nil, err
+	}
 	writes := r.req.Access == workspace.Full || r.verify != nil || r.req.Apply != nil && *r.req.Apply
-	if isPending && writes {
+	if pending == changeset.ApplyPending && writes {
 		return nil, fault.New(fault.Invalid, "this conversation's proposal has not been applied, so changes made now would rest on files that are not there. "+
 			"Call gemini_apply with job_id %q first, or go on with apply: false", earlier)
 	}
-	r.proposes = isPending || r.req.Apply != nil && !*r.req.Apply
+	r.proposes = pending != changeset.NothingPending && !writes || r.req.Apply != nil && !*r.req.Apply
 	if r.req.Access != workspace.Read {
 		r.conversation.Proposals = slices.DeleteFunc([]string{jobID, earlier}, func(id string) bool { return id == "" })
 	}

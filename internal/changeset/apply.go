@@ -17,7 +17,7 @@ type Applied struct {
 	Summary
 	// Conflicts are the files whose later edits do not merge. If there are any, nothing was written.
 	Conflicts []string
-	// Already is set if the files were in the wanted state before the call.
+	// Already is set if all the files, protected ones too, were in the wanted state before the call.
 	Already bool
 }
 
@@ -30,29 +30,17 @@ func (s *Store) Apply(ctx context.Context, id string, undo bool, guard workspace
 		return Applied{}, err
 	}
 	defer unlock()
-
-	steps, why := inverse(j.onDisk()), forUndo
-	if !undo {
-		steps, why = j.toApply(j.appliedElsewhere())
+	a, err := j.newApplier(ctx, undo, guard) // This can take long, so it comes before the lock.
+	if err != nil {
+		return Applied{}, err
 	}
-	involved := steps
-	if j.interrupted != nil {
-		involved = slices.Concat(steps, j.interrupted.Steps)
-	}
-	paths := s.resolve(involved)
-	refused := map[name]bool{}
-	for n, p := range paths { // This can take long, so it comes before the lock.
-		if refused[n], err = isRefusal(guard.CheckName(ctx, p)); err != nil {
-			return Applied{}, err
-		}
-	}
-	unlockPaths, err := workspace.Lock(ctx, slices.Collect(maps.Values(paths))...)
+	unlockPaths, err := workspace.Lock(ctx, slices.Collect(maps.Values(a.paths))...)
 	if err != nil {
 		return Applied{}, err
 	}
 	defer unlockPaths()
 	if j.interrupted != nil {
-		j.cleanUpAfterKill(paths)
+		j.cleanUpAfterKill(a.paths)
 		if err := j.append(nil); err != nil { // Later edits would make the step in doubt harder to judge.
 			return Applied{}, err
 		}
@@ -60,12 +48,47 @@ func (s *Store) Apply(ctx context.Context, id string, undo bool, guard workspace
 	if len(treeOf(j.steps).net()) == 0 {
 		return Applied{}, j.nothingRecorded()
 	}
-	a := applier{j, guard, paths, refused, why}
 	err = replanning(func() error {
-		applied, err = a.apply(ctx, steps)
+		applied, err = a.apply(ctx)
 		return err
 	})
 	return applied, err
+}
+
+// Pending says what is left of a proposal.
+type Pending int
+
+// The values of Pending. Changes that reached the disk in another way count as applied.
+const (
+	// NothingPending is for a job that is no proposal, or one that has been applied.
+	NothingPending Pending = iota
+	// ProtectedPending is for a proposal that has only protected files, which no apply writes.
+	ProtectedPending
+	// ApplyPending is for a proposal whose apply would write a file, or report a conflict.
+	ApplyPending
+)
+
+// Pending works out what [Store.Apply] would do with the job. It writes nothing.
+func (s *Store) Pending(ctx context.Context, id string, guard workspace.Guard) (Pending, error) {
+	j, err := s.load(id)
+	if fault.Is(err, fault.Invalid) || err == nil && !j.Propose {
+		return NothingPending, nil
+	} else if err != nil {
+		return NothingPending, err
+	}
+	a, err := j.newApplier(ctx, false, guard)
+	if err != nil {
+		return NothingPending, err
+	}
+	p, err := a.plan(ctx)
+	if err != nil || len(p.writes)+len(p.conflicts) > 0 {
+		return ApplyPending, err
+	}
+	proposed, err := a.proposal(p.withheld)
+	if len(proposed) > 0 && len(p.withheld) == len(j.steps) {
+		return ProtectedPending, err
+	}
+	return NothingPending, err
 }
 
 // take waits for the turn of a job's family, and returns its journal for writing.
@@ -104,17 +127,38 @@ func (j *journal) nothingRecorded() error {
 		j.id, j.unrecorded[0].relativeTo(j.Dir))
 }
 
-// applier is one call of [Store.Apply], which holds all its locks.
+// applier is one apply or undo. To write, its caller must hold the locks of the journal and the paths.
 type applier struct {
 	*journal
+	todo    []step // as the journal has them, or their inverses
+	purpose purpose
 	guard   workspace.Guard
 	paths   places
 	refused map[name]bool // the files that the guard refuses by name
-	purpose purpose
 }
 
-func (a applier) apply(ctx context.Context, steps []step) (Applied, error) {
-	p, err := a.plan(ctx, steps)
+func (j *journal) newApplier(ctx context.Context, undo bool, guard workspace.Guard) (a applier, err error) {
+	a = applier{journal: j, purpose: forUndo, guard: guard, refused: map[name]bool{}}
+	if !undo {
+		a.todo, a.purpose = j.toApply(j.appliedElsewhere())
+	} else if a.todo, err = j.toUndo(); err != nil {
+		return a, err
+	}
+	involved := a.todo
+	if j.interrupted != nil {
+		involved = slices.Concat(a.todo, j.interrupted.Steps)
+	}
+	a.paths = j.store.resolve(involved)
+	for n, p := range a.paths {
+		if a.refused[n], err = isRefusal(guard.CheckName(ctx, p)); err != nil {
+			return a, err
+		}
+	}
+	return a, nil
+}
+
+func (a applier) apply(ctx context.Context) (Applied, error) {
+	p, err := a.plan(ctx)
 	if err != nil {
 		return Applied{}, err
 	}
@@ -128,16 +172,10 @@ func (a applier) apply(ctx context.Context, steps []step) (Applied, error) {
 	if ctx.Err() != nil {
 		return Applied{}, context.Cause(ctx)
 	}
-	// If only protected files are left, the rest counts as done when there was a rest.
-	restIsDone := len(a.onDisk()) > 0
-	if a.purpose == forUndo {
-		restIsDone = len(a.undone) > 0
-	}
 	if err := a.write(p); err != nil {
 		return Applied{}, err
 	}
-	already := len(p.writes) == 0 && (len(proposed) == 0 || restIsDone)
-	return Applied{Summary: summarize(a.Dir, p.writes, proposed, a.unrecorded), Already: already}, nil
+	return Applied{Summary: summarize(a.Dir, p.writes, proposed, a.unrecorded), Already: len(p.writes)+len(proposed) == 0}, nil
 }
 
 // plan is what an apply is about to do.
@@ -147,7 +185,8 @@ type plan struct {
 	conflicts         []name
 }
 
-func (a applier) plan(ctx context.Context, steps []step) (p plan, err error) {
+func (a applier) plan(ctx context.Context) (p plan, err error) {
+	steps := a.todo
 	// A file can have written steps from before it was protected. Those are still allowed.
 	protected, refused := map[name]bool{}, maps.Clone(a.refused)
 	for _, s := range steps {
@@ -217,10 +256,14 @@ func (a applier) write(p plan) error {
 	b := &batch{Purpose: a.purpose, Withheld: endsOf(filter(p.withheld, step.isWritten))}
 	// Files go before others come, since a new file may need the place of an old folder.
 	b.Steps = slices.Concat(filter(p.writes, step.vacates), filter(p.writes, func(s step) bool { return !s.vacates() }))
-	for _, s := range filter(p.allowed, step.isHeld) {
-		b.Covers = append(b.Covers, s.key())
+	held := filter(p.allowed, step.isHeld)
+	if a.purpose == forUndo {
+		held = inverse(held) // The key of a move depends on its direction.
 	}
-	if len(b.Covers) > 0 {
+	for _, s := range held {
+		b.HeldKeys = append(b.HeldKeys, s.key())
+	}
+	if len(held) > 0 {
 		if err := a.joinFamily(); err != nil {
 			return err
 		}

@@ -129,10 +129,10 @@ func TestProtectedFilesComeBackAsAPatch(t *testing.T) {
 	equal(t, "Changed", applied.Changed, []string{"a"})
 	equal(t, "Protected", applied.Protected, []string{".github/workflows/ci.yml", ".gitignore", "ci.yml", "held"})
 	again := job.apply()
-	equal(t, "a second apply", again.Already && again.Proposed == applied.Proposed && !p.store.IsUnapplied(job.id), true)
+	equal(t, "a second apply", !again.Already && again.Proposed == applied.Proposed && job.pending() == NothingPending, true)
 	p.gitApply("", applied.Proposed)
 	p.holds(files{"a": "applied\n", ".github/workflows/ci.yml": "2\n", ".gitignore": "y\n", "x": "ignored", "held": "3\n"})
-	equal(t, "what is left to propose", job.apply().Proposed, "")
+	equal(t, "an apply with nothing left is Already", job.apply().Already, true)
 }
 
 func TestUndoJudgesOnlyNames(t *testing.T) {
@@ -167,7 +167,7 @@ func TestFollowUps(t *testing.T) {
 		}
 		reached := 0
 		for _, i := range order {
-			equal(t, "IsUnapplied", p.store.IsUnapplied(jobs[i].id), i > reached)
+			equal(t, "an apply is pending", jobs[i].pending() == ApplyPending, i > reached)
 			equal(t, "Already", jobs[i].apply().Already, i < reached)
 			reached = max(reached, i)
 			p.holds(states[reached])
@@ -194,9 +194,94 @@ func TestWhatCarriesOver(t *testing.T) {
 	equal(t, "the held files", len(second.Held()), 1)
 	f, _ := second.Load(p.paths("merges")[0])
 	equal(t, "the rebased file", string(f.Data), lines("x 2 user"))
+	stored, err := p.store.Summary(second.id)
+	p.ok(err)
+	equal(t, "the dropped files", [][]string{second.Dropped(), second.Summary().Dropped, stored.Dropped}, [][]string{{"conflicts"}, {"conflicts"}, {"conflicts"}})
+	equal(t, "the job that has them", stored.DroppedFrom, first.id)
 	second.apply()
 	p.save(files{"merges": lines("1 2 user")})
 	equal(t, "what an applied job passes on", len(p.begin(Options{BuildsOn: second.id}).Held()), 0)
+}
+
+func TestOwnChangesLeaveOutWhatCarriesOver(t *testing.T) {
+	p := newProject(t, nil)
+	first := p.begin(Options{Propose: true})
+	first.write("a", "1")
+	second := p.begin(Options{Propose: true, BuildsOn: first.id})
+	equal(t, "at the start", second.HasOwnChanges(), false)
+	second.delete("a")
+	equal(t, "after it takes the proposal back", second.HasOwnChanges(), true)
+}
+
+func TestUndoNamesTheFollowUpThatAppliedAProposal(t *testing.T) {
+	p := newProject(t, files{"a": "1\n"})
+	first := p.begin(Options{Propose: true})
+	first.write("a", "2\n")
+	idle := p.begin(Options{Propose: true, BuildsOn: first.id})
+	last := p.begin(Options{Propose: true, BuildsOn: idle.id})
+	last.write("b", "3\n")
+	last.apply()
+	for _, job := range []task{first, idle} {
+		job.Close()
+		if _, err := p.store.Apply(t.Context(), job.id, true, workspace.Guard{}); !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), last.id) {
+			t.Errorf("the error is %v", err)
+		}
+	}
+	p.holds(files{"a": "2\n", "b": "3\n"})
+	last.undo()
+	equal(t, "Already", first.undo().Already, true)
+	p.holds(files{"a": "1\n"})
+}
+
+func TestUndoOfAProposalAppliedByHand(t *testing.T) {
+	before := files{"a": lines("1 2 3 4"), "gone": "g\n", "old": "o\n"}
+	after := files{"a": lines("1 x y 2 3 4"), "new": "n\n", "moved": "o\n"}
+	for name, c := range map[string]struct {
+		flags     string
+		thenApply bool
+	}{"wholly": {"", false}, "wholly, and again by the job": {"", true}, "one file, and the rest by the job": {"--include=a", true}} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, before)
+			job := p.begin(Options{Propose: true})
+			job.replace("a", "2", "x\n2")
+			job.replace("a", "2", "y\n2")
+			job.write("new", "n\n")
+			job.delete("gone")
+			job.move("old", "moved")
+			if p.gitApply(c.flags, job.Summary().Proposed); c.thenApply {
+				job.apply()
+			}
+			p.run("echo user >> a")
+			job.undo()
+			p.holds(files{"a": before["a"] + "user\n", "gone": "g\n", "old": "o\n"})
+			equal(t, "a second undo is Already", job.undo().Already, true)
+			job.apply()
+			p.holds(files{"a": after["a"] + "user\n", "new": "n\n", "moved": "o\n"})
+		})
+	}
+}
+
+func TestUndoOfAProposalUnderLaterEditsConflicts(t *testing.T) {
+	p := newProject(t, nil)
+	job := p.begin(Options{Propose: true})
+	job.write("a", "1\n")
+	p.save(files{"a": "1\nuser\n"})
+	equal(t, "the conflicts", job.toggle(true).Conflicts, []string{"a"})
+}
+
+func TestProposalOfProtectedFilesAwaitsNoApply(t *testing.T) {
+	p := newProject(t, nil)
+	job := p.begin(Options{Propose: true})
+	p.ok(job.set("held", fileOf("1\n"), true))
+	job.write("AGENTS.md", "Only the guard knows of this one.\n")
+	equal(t, "before an apply", job.pending(), ProtectedPending)
+	equal(t, "Already", job.apply().Already, false)
+	equal(t, "after it", job.pending(), ProtectedPending)
+	p.gitApply("", job.Summary().Proposed)
+	equal(t, "after the caller has made the changes", job.pending(), NothingPending)
+	undone := job.undo()
+	equal(t, "what an undo leaves to the caller", undone.Protected, []string{"AGENTS.md", "held"})
+	equal(t, "Already", undone.Already, false)
 }
 
 func TestRunningJobIsRefused(t *testing.T) {

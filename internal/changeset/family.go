@@ -1,7 +1,6 @@
 package changeset
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -32,49 +31,70 @@ func (j *journal) joinFamily() error {
 	return nil
 }
 
-// appliedElsewhere returns the keys of the held steps that relatives have applied and not undone.
-func (j *journal) appliedElsewhere() map[name]bool {
-	keys := map[name]bool{}
+// appliedElsewhere returns, by the key of a held step, the relative that has applied it and not undone it.
+func (j *journal) appliedElsewhere() map[name]string {
+	by := map[name]string{}
 	for _, id := range j.relatives() {
-		if relative, err := j.store.load(id); err == nil && len(relative.onDisk()) > 0 {
-			maps.Copy(keys, relative.covers)
+		if relative, err := j.store.load(id); err == nil {
+			for key := range relative.appliedKeys() {
+				by[key] = id
+			}
 		}
 	}
-	return keys
+	return by
 }
 
-// unapplied returns the held steps that no set has applied.
-func (j *journal) unapplied() []step {
-	applied := j.appliedElsewhere()
-	if len(j.onDisk()) > 0 {
-		maps.Copy(applied, j.covers)
+// toUndo returns the steps that an undo has to make. They take off what the job has
+// written, and those of its held changes that reached the disk in some other way,
+// such as git apply. What a follow-up has applied is for that job to undo, since its
+// own changes may rest on it.
+func (j *journal) toUndo() ([]step, error) {
+	elsewhere := j.appliedElsewhere()
+	own := filter(j.steps, j.isOwn)
+	if len(own) == 0 && len(j.onDisk()) == 0 {
+		own = j.steps // The job stands for nothing but what it carried over.
 	}
-	return filter(j.steps, func(s step) bool { return s.isHeld() && !applied[s.key()] })
+	for _, s := range own {
+		if by := elsewhere[s.key()]; by != "" {
+			return nil, fault.New(fault.Invalid, "the changes of job %s were applied as part of job %s, so nothing was changed. Undo that job instead", j.id, by)
+		}
+	}
+
+	held := filter(j.steps, func(s step) bool { return s.isHeld() && elsewhere[s.key()] == "" })
+	_, held = partition(held, toSet(endsOf(j.onDisk())))
+	// A change that would still merge is not on disk. One that conflicts may be, under
+	// later edits, so it is included, and the undo then reports the conflict.
+	net := treeOf(held).net()
+	absent, _, err := j.store.rebase(net, j.store.resolve(net))
+	held, _ = partition(held, toSet(endsOf(net)))
+	_, held = partition(held, toSet(endsOf(absent)))
+	return inverse(slices.Concat(j.onDisk(), held)), err
 }
 
-// carryOver returns the steps that a follow-up to the job starts with and, if there are any, their family.
-func (s *Store) carryOver(id string) (steps []step, family string, err error) {
+// isOwn reports whether the job's run made the step, which did not carry over from an earlier one.
+func (j *journal) isOwn(s step) bool { return s.isWritten() || s.HeldBy == j.id }
+
+// legacy is what a follow-up takes over from the job before it.
+type legacy struct {
+	steps   []step
+	family  string // "" if there are no steps
+	dropped []name // the files whose held steps no longer merge
+}
+
+// carryOver returns the job's held steps that no set has applied, as they would be on today's files.
+func (s *Store) carryOver(id string) (l legacy, err error) {
 	j, err := s.load(id)
 	if fault.Is(err, fault.Invalid) {
-		return nil, "", nil
+		return l, nil
 	} else if err != nil {
-		return nil, "", err
+		return l, err
 	}
-	steps = j.unapplied()
-	if steps, _, err = s.rebase(steps, s.resolve(steps)); len(steps) == 0 {
-		return nil, "", err
+	here, elsewhere := j.appliedKeys(), j.appliedElsewhere()
+	held := filter(j.steps, func(s step) bool { return s.isHeld() && !here[s.key()] && elsewhere[s.key()] == "" })
+	rebased, conflicts, err := s.rebase(held, s.resolve(held))
+	dropped, _ := partition(held, toSet(conflicts))
+	if l.steps, l.dropped = rebased, endsOf(treeOf(dropped).net()); len(rebased) > 0 {
+		l.family = j.Family
 	}
-	return steps, j.Family, nil
-}
-
-// IsUnapplied reports whether the job is a proposal that has not been applied, or
-// has been undone. One whose changes reached the disk in another way counts as applied.
-func (s *Store) IsUnapplied(id string) bool {
-	j, err := s.load(id)
-	if err != nil || !j.Propose || j.complete {
-		return false
-	}
-	steps, _ := j.toApply(j.appliedElsewhere())
-	rebased, conflicts, err := s.rebase(steps, s.resolve(steps))
-	return err != nil || len(conflicts) > 0 || len(treeOf(rebased).net()) > 0
+	return l, err
 }

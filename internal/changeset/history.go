@@ -26,8 +26,8 @@ type batch struct {
 	Unrecorded []name `json:"unrecorded,omitempty"`
 	// Withheld are the protected files that an apply or undo leaves as they are.
 	Withheld []name `json:"withheld,omitempty"`
-	// Covers are the keys of the held steps that an apply makes.
-	Covers []name `json:"covers,omitempty"`
+	// HeldKeys are the keys of the held steps that an apply or undo stands for.
+	HeldKeys []name `json:"covers,omitempty"`
 }
 
 // history is what the batches of a journal add up to. Every step in it points
@@ -38,18 +38,22 @@ type history struct {
 	bytes      int          // of content in steps
 	unrecorded []name
 
-	// These are set from the first apply or undo on, and are rebased by each.
-	toggled  bool
-	done     []step        // on disk
-	undone   []step        // taken off by an undo, or not reached by an apply
-	covers   map[name]bool // the held steps that done and undone stand for
-	complete bool          // the last batch was an apply that reached its end
+	position *position // nil until the first apply or undo
 
 	newFolders, emptyFolders map[name]bool
 }
 
+// position is where applies and undos have left a job's changes. Its steps are the
+// ones that those calls wrote, so they are merged with later edits, and none is held.
+type position struct {
+	on  []step // on disk
+	off []step // taken off by an undo, or not reached by an apply that was killed
+	// heldKeys tells which of the job's held steps went into on and off.
+	heldKeys map[name]bool
+}
+
 func newHistory() history {
-	return history{lastStep: map[name]int{}, covers: map[name]bool{}, newFolders: map[name]bool{}, emptyFolders: map[name]bool{}}
+	return history{lastStep: map[name]int{}, newFolders: map[name]bool{}, emptyFolders: map[name]bool{}}
 }
 
 // add takes in a batch that ended after the given number of its steps.
@@ -59,7 +63,7 @@ func (h *history) add(b *batch, made int) {
 	}
 	maps.Copy(h.emptyFolders, toSet(b.EmptyFolders))
 	if b.Purpose != forUndo {
-		if h.toggled && len(h.done) == 0 {
+		if h.position != nil && len(h.position.on) == 0 {
 			clear(h.newFolders) // Those that outlived the undo are the user's now.
 		}
 		maps.Copy(h.newFolders, toSet(b.NewFolders))
@@ -72,21 +76,25 @@ func (h *history) add(b *batch, made int) {
 		return
 	}
 
-	h.done, h.toggled, h.complete = h.onDisk(), true, b.Purpose != forUndo && made == len(b.Steps)
-	withheld := toSet(b.Withheld)
-	isWithheld := func(s step) bool { return s.touches(withheld) }
-	switch b.Purpose {
-	case forUndo:
-		h.done = append(filter(h.done, isWithheld), inverse(b.Steps[made:])...)
-		h.undone = append(inverse(b.Steps[:made]), h.undone...)
-		return
-	case forRestart:
-		h.undone = filter(h.steps, step.isWritten)
-		clear(h.covers)
+	if b.Purpose == forRestart {
+		h.position = &position{off: filter(h.steps, step.isWritten), heldKeys: map[name]bool{}}
+	} else if h.position == nil {
+		h.position = &position{on: h.onDisk(), heldKeys: map[name]bool{}}
 	}
-	h.done = append(h.done, b.Steps[:made]...)
-	h.undone = append(filter(h.undone, isWithheld), b.Steps[made:]...)
-	maps.Copy(h.covers, toSet(b.Covers))
+	h.position.add(b, made)
+}
+
+// add takes in an apply or undo. The steps of the files that it withheld stay where they are.
+func (p *position) add(b *batch, made int) {
+	withheld := toSet(b.Withheld)
+	stays := func(s step) bool { return s.touches(withheld) }
+	written, unreached := b.Steps[:made], b.Steps[made:]
+	if b.Purpose == forUndo {
+		p.on, p.off = append(filter(p.on, stays), inverse(unreached)...), append(inverse(written), p.off...)
+	} else {
+		p.on, p.off = append(p.on, written...), append(filter(p.off, stays), unreached...)
+	}
+	maps.Copy(p.heldKeys, toSet(b.HeldKeys))
 }
 
 // addStep joins s to the file's last step, unless something came between them.
@@ -102,24 +110,37 @@ func (h *history) addStep(s step) {
 	h.steps, h.bytes = append(h.steps, s), h.bytes+s.size()
 }
 
-// onDisk returns the steps that an undo has to take off.
+// onDisk returns what the job itself has written, by its run or an apply, and not undone.
 func (h *history) onDisk() []step {
-	if h.toggled {
-		return h.done
+	if h.position != nil {
+		return h.position.on
 	}
 	return filter(h.steps, step.isWritten)
 }
 
-// toApply returns the steps that an apply has to make. elsewhere has the keys of
-// the held steps that other sets have applied.
+// appliedKeys returns the keys of the held steps that the job itself has applied and not undone.
+func (h *history) appliedKeys() map[name]bool {
+	if h.position == nil || len(h.position.on) == 0 {
+		return nil
+	}
+	return h.position.heldKeys
+}
+
+// toApply returns the steps that an apply has to make. elsewhere is [journal.appliedElsewhere].
 //
 // It prefers to bring back exactly what an undo took off. That will not do if it
 // was nothing, or if other sets have since applied or undone a part of it.
-func (h *history) toApply(elsewhere map[name]bool) ([]step, purpose) {
-	isOutdated := func(s step) bool { return s.isHeld() && !s.Protected && h.covers[s.key()] == elsewhere[s.key()] }
-	if len(h.onDisk()) == 0 && (len(h.undone) == 0 || slices.ContainsFunc(h.steps, isOutdated)) {
-		return filter(h.steps, func(s step) bool { return !elsewhere[s.key()] }), forRestart
+func (h *history) toApply(elsewhere map[name]string) ([]step, purpose) {
+	var p position
+	if h.position != nil {
+		p = *h.position
 	}
-	isNew := func(s step) bool { return s.isHeld() && !elsewhere[s.key()] && !h.covers[s.key()] }
-	return slices.Concat(h.undone, filter(h.steps, isNew)), forApply
+	isOurs := func(s step) bool { return elsewhere[s.key()] == "" }
+	// What is off should stand for exactly those held steps that no other set has applied.
+	isOutdated := func(s step) bool { return s.isHeld() && !s.Protected && p.heldKeys[s.key()] != isOurs(s) }
+	if len(h.onDisk()) == 0 && (len(p.off) == 0 || slices.ContainsFunc(h.steps, isOutdated)) {
+		return filter(h.steps, isOurs), forRestart
+	}
+	isNew := func(s step) bool { return s.isHeld() && isOurs(s) && !p.heldKeys[s.key()] }
+	return slices.Concat(p.off, filter(h.steps, isNew)), forApply
 }

@@ -23,6 +23,9 @@ type header struct {
 	Propose bool `json:"propose,omitempty"`
 	// Family is the first of the jobs that pass held steps on to each other.
 	Family string `json:"family"`
+	// Dropped are the files whose held steps did not carry over from the job DroppedFrom.
+	Dropped     []name `json:"dropped,omitempty"`
+	DroppedFrom string `json:"dropped_from,omitempty"`
 }
 
 // record is any later line. It starts a batch, or tells how far the last one has come.

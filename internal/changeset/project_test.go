@@ -206,6 +206,13 @@ func (t task) toggle(undo bool) Applied {
 	return applied
 }
 
+func (t task) pending() Pending {
+	t.p.Helper()
+	pending, err := t.p.store.Pending(context.Background(), t.id, workspace.Guard{})
+	t.p.ok(err)
+	return pending
+}
+
 // apply and undo fail the test on a conflict.
 func (t task) apply() Applied { t.p.Helper(); return t.cleanly(t.toggle(false)) }
 func (t task) undo() Applied  { t.p.Helper(); return t.cleanly(t.toggle(true)) }

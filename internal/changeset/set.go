@@ -20,6 +20,7 @@ type Options struct {
 	Propose bool
 	// BuildsOn is an earlier job of the conversation, or "". Its held changes that are
 	// neither applied nor on disk carry over as held, where they merge with today's files.
+	// The others are [Summary.Dropped].
 	BuildsOn string
 }
 
@@ -46,13 +47,16 @@ func (s *Store) Begin(ctx context.Context, opts Options) (*Set, error) {
 	if !store.IsID(opts.ID) {
 		return nil, fault.New(fault.Invalid, "%q is not a job id. Use the id that the job was given", opts.ID)
 	}
-	carried, family, err := s.carryOver(opts.BuildsOn)
+	carried, err := s.carryOver(opts.BuildsOn)
 	if err != nil {
 		return nil, err
 	}
-	h := header{Version: formatVersion, Dir: nameOf(opts.Dir), Propose: opts.Propose, Family: cmp.Or(family, opts.ID)}
+	h := header{Version: formatVersion, Dir: nameOf(opts.Dir), Propose: opts.Propose, Family: cmp.Or(carried.family, opts.ID)}
+	if len(carried.dropped) > 0 {
+		h.Dropped, h.DroppedFrom = carried.dropped, opts.BuildsOn
+	}
 	set := &Set{journal: s.newJournal(opts.ID, h), paths: places{}, written: map[name]workspace.Change{}}
-	if err := set.commit(ctx, carried, s.resolve(carried)); err != nil {
+	if err := set.commit(ctx, carried.steps, s.resolve(carried.steps)); err != nil {
 		set.Close()
 		return nil, err
 	}
@@ -91,13 +95,25 @@ func (s *Set) Changed() []string {
 	return slices.Clone(s.changed)
 }
 
+// Dropped is [Summary.Dropped] alone.
+func (s *Set) Dropped() []string { return relativeNames(s.journal.Dropped, s.journal.Dir) }
+
+// HasOwnChanges reports whether this run has changed a file, or proposed to. What
+// carried over from an earlier job does not count.
+func (s *Set) HasOwnChanges() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	j := s.journal
+	return len(j.unrecorded) > 0 || len(treeOf(filter(j.steps, j.isOwn)).net()) > 0
+}
+
 // Summary describes the changes so far.
 func (s *Set) Summary() Summary {
 	s.mu.Lock()
 	j := s.journal
 	written, held, unrecorded := j.onDisk(), filter(j.steps, step.isHeld), slices.Clone(j.unrecorded)
 	s.mu.Unlock()
-	return summarize(j.Dir, written, held, unrecorded)
+	return j.withDropped(summarize(j.Dir, written, held, unrecorded))
 }
 
 // Close ends the set, after which it can be applied or undone. It still describes

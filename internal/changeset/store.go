@@ -50,7 +50,7 @@ func (s *Store) Summary(id string) (Summary, error) {
 		return Summary{}, err
 	}
 	shared := filter(j.steps, s.shares)
-	return summarize(j.Dir, filter(shared, step.isWritten), filter(shared, step.isHeld), j.unrecorded), nil
+	return j.withDropped(summarize(j.Dir, filter(shared, step.isWritten), filter(shared, step.isHeld), j.unrecorded)), nil
 }
 
 // shares reports whether both ends of a step are inside today's roots.

@@ -25,6 +25,10 @@ type Summary struct {
 	// Unrecorded are files that changed while a command ran, but are in no patch and
 	// cannot be undone, because their content is too large or was not known.
 	Unrecorded []string
+	// Dropped are the files whose held changes did not carry over from the job
+	// DroppedFrom, because they no longer merge. That job still has them.
+	Dropped     []string
+	DroppedFrom string
 }
 
 // Stat is the size of the change to one file.
@@ -56,6 +60,11 @@ func summarize(dir name, written, held []step, unrecorded []name) Summary {
 	summary.Stat = append(summary.Stat, heldStats...)
 	slices.SortStableFunc(summary.Stat, func(a, b Stat) int { return cmp.Compare(a.Path, b.Path) })
 	return summary
+}
+
+func (h header) withDropped(s Summary) Summary {
+	s.Dropped, s.DroppedFrom = relativeNames(h.Dropped, h.Dir), h.DroppedFrom
+	return s
 }
 
 // describe returns the patch for steps that are in order of name, and one Stat for each file.
