@@ -48,6 +48,10 @@ func (a *Answer) AddNote(format string, args ...any) {
 // addChanges fills in what a changeset did.
 func (a *Answer) addChanges(changes changeset.Summary) {
 	a.Changed, a.Stat, a.Diff, a.Proposed = changes.Changed, changes.Stat, changes.Diff, changes.Proposed
+	if a.Conflicts = changes.Dropped; len(a.Conflicts) > 0 {
+		a.AddNote("The changes proposed earlier to %s no longer merge, because the files have been edited since, so this job leaves them out. "+
+			"Job %s still has the patch: see gemini_job.", firstFew(changes.Dropped), changes.DroppedFrom)
+	}
 	if len(changes.Protected) > 0 {
 		a.AddNote("The changes to %s were not written, and gemini_apply will not write them: tools run or obey such files unasked. "+
 			"They are in proposed. If you agree with them, make them with your own tools.", firstFew(changes.Protected))

@@ -20,8 +20,9 @@ var System string
 type Situation struct {
 	Dirs     []workspace.Path // the working folder first; none if there is no project
 	Access   workspace.Access
-	Proposes bool   // its changes are not written
-	Verify   string // the command that will check its work
+	Proposes bool     // its changes are not written
+	Dropped  []string // the files whose proposed changes from earlier turns no longer merge
+	Verify   string   // the command that will check its work
 	Today    time.Time
 }
 
@@ -48,6 +49,11 @@ func (s Situation) String() string {
 	}
 	if s.Proposes {
 		add("Your changes go to the caller as a proposal. Your tools show the files as if they were made.")
+	}
+	if len(s.Dropped) > 0 {
+		const most = 50
+		add("Your earlier proposal is gone from %d of its files, because someone has edited them since, so read these again: %s.",
+			len(s.Dropped), strings.Join(s.Dropped[:min(len(s.Dropped), most)], ", "))
 	}
 	if s.Verify != "" {
 		add("When you have finished, `%s` is run for you. The caller is told the result, and you are told if it fails.", s.Verify)
