@@ -44,9 +44,9 @@ func (t *Toolbox) Tally() (counts map[string]int, denied []string) {
 	return maps.Clone(t.counts), slices.Clone(t.denied)
 }
 
-// HasChanged reports whether the run has changed a file, or proposed to.
+// HasChanged reports whether this run itself has changed a file, or proposed to.
 func (t *Toolbox) HasChanged() bool {
-	return t.Scope.Access != workspace.Read && len(t.Changes.Changed())+len(t.Changes.Held()) > 0
+	return t.Scope.Access != workspace.Read && t.Changes.HasOwnChanges()
 }
 
 // maxRepeats is how often a call may come back with a result that it has had
