@@ -165,8 +165,8 @@ func (p *project) begin(opts Options) task {
 }
 
 func (t task) set(name string, f workspace.File, hold bool) error {
-	return t.Update(context.Background(), t.p.paths(name), func([]workspace.File) ([]workspace.File, bool, error) {
-		return []workspace.File{f}, hold, nil
+	return t.Update(context.Background(), t.p.paths(name), func([]workspace.File) ([]workspace.File, []bool, error) {
+		return []workspace.File{f}, []bool{hold}, nil
 	})
 }
 
@@ -177,14 +177,14 @@ func (t task) write(name, content string) {
 
 func (t task) replace(name, old, next string) {
 	t.p.Helper()
-	t.p.ok(t.Update(context.Background(), t.p.paths(name), func(now []workspace.File) ([]workspace.File, bool, error) {
-		return []workspace.File{{Exists: true, Data: []byte(strings.ReplaceAll(string(now[0].Data), old, next))}}, false, nil
+	t.p.ok(t.Update(context.Background(), t.p.paths(name), func(now []workspace.File) ([]workspace.File, []bool, error) {
+		return []workspace.File{{Exists: true, Data: []byte(strings.ReplaceAll(string(now[0].Data), old, next))}}, nil, nil
 	}))
 }
 
 func (t task) tryDelete(names ...string) error {
-	return t.Update(context.Background(), t.p.paths(names...), func(now []workspace.File) ([]workspace.File, bool, error) {
-		return make([]workspace.File, len(now)), false, nil
+	return t.Update(context.Background(), t.p.paths(names...), func(now []workspace.File) ([]workspace.File, []bool, error) {
+		return make([]workspace.File, len(now)), nil, nil
 	})
 }
 
@@ -195,7 +195,7 @@ func (t task) delete(names ...string) {
 
 func (t task) move(from, to string) {
 	t.p.Helper()
-	t.p.ok(t.Move(context.Background(), t.p.paths(from), t.p.paths(to), func(_, _ []workspace.File) (bool, error) { return false, nil }))
+	t.p.ok(t.Move(context.Background(), t.p.paths(from), t.p.paths(to), func(_, _ []workspace.File) ([]bool, error) { return nil, nil }))
 }
 
 func (t task) toggle(undo bool) Applied {

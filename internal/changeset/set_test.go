@@ -198,6 +198,22 @@ func TestOverlay(t *testing.T) {
 	}
 }
 
+func TestFilesOfOneCallAreHeldOneByOne(t *testing.T) {
+	before := files{"d/a": "1\n", "d/held": "2\n", "e/b": "3\n", "e/held": "4\n"}
+	p := newProject(t, before)
+	job := p.begin(Options{})
+	p.ok(job.Move(t.Context(), p.paths("d/a", "d/held"), p.paths("n/a", "n/held"), func(_, _ []workspace.File) ([]bool, error) {
+		return []bool{false, true}, nil
+	}))
+	p.ok(job.Update(t.Context(), p.paths("e/held", "e/b"), func([]workspace.File) ([]workspace.File, []bool, error) {
+		return make([]workspace.File, 2), []bool{true, false}, nil
+	}))
+	p.holds(files{"n/a": "1\n", "d/held": "2\n", "e/held": "4\n"})
+	equal(t, "Protected", job.Summary().Protected, []string{"d/held", "e/held", "n/held"})
+	job.undo()
+	p.holds(before)
+}
+
 func TestWriteIsRefusedWithoutAJournal(t *testing.T) {
 	p := newProject(t, files{"a": "1"})
 	p.ok(os.WriteFile(p.home, nil, 0o600))
@@ -218,8 +234,8 @@ func TestFailedWriteTakesBackTheCall(t *testing.T) {
 	p := newProject(t, files{"a": "1", "locked": "2"})
 	p.ok(os.Chmod(p.abs("locked"), 0o444))
 	job := p.begin(Options{})
-	err := job.Update(t.Context(), p.paths("a", "d/new", "locked"), func([]workspace.File) ([]workspace.File, bool, error) {
-		return []workspace.File{{}, fileOf("x"), fileOf("y")}, false, nil
+	err := job.Update(t.Context(), p.paths("a", "d/new", "locked"), func([]workspace.File) ([]workspace.File, []bool, error) {
+		return []workspace.File{{}, fileOf("x"), fileOf("y")}, nil, nil
 	})
 	if !fault.Is(err, fault.Denied) {
 		t.Errorf("the error is %v", err)
@@ -249,7 +265,7 @@ func TestRefusals(t *testing.T) {
 	p := newProject(t, files{"a": "1", "huge": ""})
 	p.ok(os.Truncate(p.abs("huge"), maxCallBytes+1))
 	job := p.begin(Options{})
-	accept := func(_, _ []workspace.File) (bool, error) { return false, nil }
+	accept := func(_, _ []workspace.File) ([]bool, error) { return nil, nil }
 	for what, c := range map[string]struct {
 		err  error
 		want fault.Kind

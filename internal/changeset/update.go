@@ -14,10 +14,10 @@ import (
 // gives plan what they hold now as seen through the overlay, records what plan
 // returns, and only then writes it. If a file changes meanwhile, plan is called again.
 //
-// A file is held instead of written if plan says hold, which marks it as protected;
-// if the set is a proposal; or if it is held already. A file whose next Mode is 0
-// keeps its mode. plan may call [Set.Held] and [Set.Load].
-func (s *Set) Update(ctx context.Context, paths []workspace.Path, plan func(now []workspace.File) (next []workspace.File, hold bool, err error)) error {
+// paths[i] is held instead of written if hold[i] is set, which marks it as protected;
+// if the set is a proposal; or if it is held already. hold may be nil. A file whose
+// next Mode is 0 keeps its mode. plan may call [Set.Held] and [Set.Load].
+func (s *Set) Update(ctx context.Context, paths []workspace.Path, plan func(now []workspace.File) (next []workspace.File, hold []bool, err error)) error {
 	return s.edit(ctx, paths, func(now []workspace.File) (steps []step, err error) {
 		next, hold, err := plan(slices.Clone(now))
 		if err != nil {
@@ -36,7 +36,7 @@ func (s *Set) Update(ctx context.Context, paths []workspace.Path, plan func(now 
 			} else if f.Mode == 0 && !now[i].IsLink() {
 				f.Mode = now[i].Mode
 			}
-			steps = append(steps, s.marked(change(nameOf(paths[i]), now[i], f), hold, paths[i]))
+			steps = append(steps, s.marked(change(nameOf(paths[i]), now[i], f), i < len(hold) && hold[i], paths[i]))
 		}
 		return steps, nil
 	})
@@ -44,7 +44,7 @@ func (s *Set) Update(ctx context.Context, paths []workspace.Path, plan func(now 
 
 // Move is [Set.Update] for renaming from[i] to to[i]. check gets what is at both
 // ends, and may refuse. If it accepts a target that exists, that file is replaced.
-func (s *Set) Move(ctx context.Context, from, to []workspace.Path, check func(from, to []workspace.File) (hold bool, err error)) error {
+func (s *Set) Move(ctx context.Context, from, to []workspace.Path, check func(from, to []workspace.File) (hold []bool, err error)) error {
 	if len(from) != len(to) {
 		return fault.New(fault.Crashed, "gemini-bridge planned %d targets for %d files, which is a bug. Please report it", len(to), len(from))
 	}
@@ -63,7 +63,8 @@ func (s *Set) Move(ctx context.Context, from, to []workspace.Path, check func(fr
 			}
 			free := change(nameOf(to[i]), targets[i], workspace.File{})
 			move := step{From: nameOf(from[i]), To: nameOf(to[i]), Before: f, After: f}
-			steps = append(steps, s.marked(free, hold, from[i], to[i]), s.marked(move, hold, from[i], to[i]))
+			protected := i < len(hold) && hold[i]
+			steps = append(steps, s.marked(free, protected, from[i], to[i]), s.marked(move, protected, from[i], to[i]))
 		}
 		return steps, nil
 	})

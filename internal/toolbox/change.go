@@ -28,19 +28,19 @@ func (c *invocation) changeText(ctx context.Context, p workspace.Path, change re
 		return nil, fault.New(fault.TooLarge, "%s is too large to change: the limit is %d MB. Say in your answer what should change in it", c.Outbox.Name(p), maxEditBytes>>20)
 	}
 	var before, after workspace.File
-	err = c.Changes.Update(ctx, []workspace.Path{p}, func(now []workspace.File) (next []workspace.File, hold bool, err error) {
+	err = c.Changes.Update(ctx, []workspace.Path{p}, func(now []workspace.File) (next []workspace.File, hold []bool, err error) {
 		before = now[0]
 		if err := c.checkVisible(ctx, c.secrets(), p, before); err != nil {
-			return nil, false, err
+			return nil, nil, err
 		}
 		if change.whole && before.Exists && !c.Outbox.HasSeen(p, before.Data) {
-			return nil, false, fault.New(fault.Invalid, "%s exists, and you have not seen all of it as it is now: someone may have changed it. Read it, then write again in a later reply, or use edit", c.Outbox.Name(p))
+			return nil, nil, fault.New(fault.Invalid, "%s exists, and you have not seen all of it as it is now: someone may have changed it. Read it, then write again in a later reply, or use edit", c.Outbox.Name(p))
 		}
 		if after, err = c.rewritten(p, before, change); err != nil {
-			return nil, false, err
+			return nil, nil, err
 		}
 		protected, err = c.findProtected(ctx, workspace.Change{Path: p, To: after})
-		return []workspace.File{after}, protected != nil, err
+		return []workspace.File{after}, []bool{protected != nil}, err
 	})
 	if err != nil {
 		return nil, err

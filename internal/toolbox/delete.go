@@ -28,20 +28,20 @@ func (c *invocation) delete(ctx context.Context, args deleteArguments) (Result, 
 	if len(files) == 0 {
 		return Result{}, c.nothingAt(top)
 	}
-	var protected error
+	var held heldFiles
 	secrets := c.secrets()
-	err = c.Changes.Update(ctx, files, func(now []workspace.File) (next []workspace.File, hold bool, err error) {
-		changes := make([]workspace.Change, len(files))
+	err = c.Changes.Update(ctx, files, func(now []workspace.File) (next []workspace.File, hold []bool, err error) {
+		changes := make([][]workspace.Change, len(files))
 		for i, p := range files {
 			if err := c.checkVisible(ctx, secrets, p, now[i]); err != nil {
-				return nil, false, err
+				return nil, nil, err
 			}
-			changes[i].Path = p
+			changes[i] = []workspace.Change{{Path: p}}
 		}
-		protected, err = c.findProtected(ctx, changes...)
-		return make([]workspace.File, len(files)), protected != nil, err
+		held, err = c.findHeld(ctx, changes)
+		return make([]workspace.File, len(files)), held.hold, err
 	})
-	return outcome("Deleted "+c.Outbox.Name(top), protected), err
+	return held.outcome("Deleted " + c.Outbox.Name(top)), err
 }
 
 // nothingAt is the error for a name that has no file at or below it.

@@ -34,20 +34,20 @@ func (c *invocation) move(ctx context.Context, args moveArguments) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	var protected error
+	var held heldFiles
 	var moved []workspace.File
 	secrets := c.secrets()
-	err = c.Changes.Move(ctx, from, to, func(sources, targets []workspace.File) (hold bool, err error) {
-		var changes []workspace.Change
+	err = c.Changes.Move(ctx, from, to, func(sources, targets []workspace.File) (hold []bool, err error) {
+		var changes [][]workspace.Change
 		for i, file := range sources {
 			if err := c.checkMove(ctx, secrets, from[i], to[i], file, targets[i]); err != nil {
-				return false, err
+				return nil, err
 			}
-			changes = append(changes, workspace.Change{Path: from[i]}, workspace.Change{Path: to[i], To: file})
+			changes = append(changes, []workspace.Change{{Path: from[i]}, {Path: to[i], To: file}})
 		}
 		moved = sources
-		protected, err = c.findProtected(ctx, changes...)
-		return protected != nil, err
+		held, err = c.findHeld(ctx, changes)
+		return held.hold, err
 	})
 	if err != nil {
 		return Result{}, err
@@ -60,7 +60,7 @@ func (c *invocation) move(ctx context.Context, args moveArguments) (Result, erro
 			c.Outbox.Saw(to[i], file.Data)
 		}
 	}
-	return outcome("Moved "+args.subject(), protected), nil
+	return held.outcome("Moved " + args.subject()), nil
 }
 
 // destinations returns where each of the files at top goes, when top gets the new name.
