@@ -23,7 +23,8 @@ type Summary struct {
 	Dir       string   // the run's folder
 	Base      string   // the folder in which to run git apply
 	// Unrecorded are files that changed while a command ran, but are in no patch and
-	// cannot be undone, because their content is too large or was not known.
+	// cannot be undone, because their content is too large or was not known, or because
+	// they may be the only copy of a file that was ignored or secret.
 	Unrecorded []string
 	// Dropped are the files whose held changes did not carry over from the job
 	// DroppedFrom, because they no longer merge. That job still has them.

@@ -24,13 +24,14 @@ type stamp struct {
 	mode              fs.FileMode
 }
 
-// isRecent reports whether a write after the moment now could leave the stamp as it is.
-func (s stamp) isRecent(now time.Time) bool {
+// isRecent reports whether the file system could have given this time, in
+// nanoseconds, to something that happened after the moment now.
+func isRecent(stamped int64, now time.Time) bool {
 	tick := 25 * time.Millisecond
-	if s.changed%int64(10*time.Millisecond) == 0 {
+	if stamped%int64(10*time.Millisecond) == 0 {
 		tick = 2 * time.Second // The file system keeps only a coarse time.
 	}
-	return s.changed >= now.Add(-tick).UnixNano()
+	return stamped >= now.Add(-tick).UnixNano()
 }
 
 // sighting is a file or link that a scan came upon.
@@ -46,6 +47,8 @@ type listing struct {
 	files   [][]sighting // each list is from one folder
 	folders map[string]bool
 	hidden  map[string]bool // the ignored files, and the folders that were not entered
+	// ignoredFiles are those of hidden that are ignored and are not folders.
+	ignoredFiles []string
 }
 
 // hides reports whether the scan could not have seen a file at path.
@@ -80,7 +83,9 @@ func scan(ctx context.Context, dirs []workspace.Path) (*listing, error) {
 		const groupSize = 512
 		switch {
 		case e.Ignored || e.Err != nil || strings.HasPrefix(e.Name(), ".") && isTemporary(e.Name()):
-			l.hidden[e.Abs()] = true
+			if l.hidden[e.Abs()] = true; e.Ignored && !e.IsDir() {
+				l.ignoredFiles = append(l.ignoredFiles, e.Abs())
+			}
 			return fs.SkipDir
 		case e.IsDir() && l.folders[e.Abs()]:
 			return fs.SkipDir // It is one of dirs, and has been walked.

@@ -7,7 +7,6 @@ package snapshot
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"time"
 
@@ -26,8 +25,10 @@ type Snapshot struct {
 
 // Changes are the differences between two looks. The paths are absolute.
 type Changes struct {
-	Files      []Change
-	Unknown    []string // files that changed, and whose old or new content is not known
+	Files []Change
+	// Unknown are files that changed, and whose old or new content is not known.
+	// So are new files that may have been hidden under another name.
+	Unknown    []string
 	NewFolders []string
 }
 
@@ -106,27 +107,28 @@ func (s *Snapshot) Changes(ctx context.Context) (changes Changes, err error) {
 	if err != nil {
 		return changes, err
 	}
-	var pairs [][2]*file // the old and the new, with nil for no file
+	var pairs []pair
 	var replaced []*file
 	for _, f := range fresh {
 		// A file that was ignored at the last look may have been there all along.
 		if old := s.files[f.path.String()]; old != nil {
-			pairs, replaced = append(pairs, [2]*file{old, f}), append(replaced, old)
+			pairs, replaced = append(pairs, pair{old: old, now: f}), append(replaced, old)
 		} else if !s.last.hides(f.path.String()) {
-			pairs = append(pairs, [2]*file{nil, f})
+			pairs = append(pairs, pair{now: f})
 		}
 	}
 	for _, old := range gone {
-		if _, err := old.path.Stat(); !l.hides(old.path.String()) || errors.Is(err, fs.ErrNotExist) {
-			pairs, replaced = append(pairs, [2]*file{old, nil}), append(replaced, old)
+		if !l.hides(old.path.String()) || isMissing(old.path.String()) {
+			pairs, replaced = append(pairs, pair{old: old}), append(replaced, old)
 		}
 	}
 	if s.fetch(ctx, replaced); ctx.Err() != nil {
 		return changes, context.Cause(ctx)
 	}
 
-	for _, pair := range pairs {
-		changes.add(pair[0], pair[1])
+	s.markUncovered(pairs, l)
+	for _, p := range pairs {
+		changes.add(p)
 	}
 	for _, f := range s.late {
 		if s.files[f.path.String()] == f {
@@ -142,10 +144,15 @@ func (s *Snapshot) Changes(ctx context.Context) (changes Changes, err error) {
 	return changes, nil
 }
 
-// add takes in a file that may have changed. One of old and now may be nil.
-func (c *Changes) add(old, now *file) {
+// pair is a file that may have changed, at two looks. One of old and now may be nil.
+type pair struct {
+	old, now  *file
+	uncovered bool // see [Snapshot.markUncovered]
+}
+
+func (c *Changes) add(p pair) {
 	var change Change
-	known := true
+	old, now, known := p.old, p.now, !p.uncovered
 	if old != nil {
 		change.Path, change.Before, known = old.path.String(), old.content, old.content.Exists
 	}
@@ -191,7 +198,7 @@ func (s *Snapshot) compare(l *listing) (fresh, gone []*file, kept int64) {
 			if old != nil && old.stamp == found.stamp && !old.recent {
 				kept += int64(len(old.content.Data))
 			} else {
-				fresh = append(fresh, &file{path: found.path, stamp: found.stamp, recent: found.stamp.isRecent(l.started)})
+				fresh = append(fresh, &file{path: found.path, stamp: found.stamp, recent: isRecent(found.stamp.changed, l.started)})
 			}
 		}
 	}
