@@ -62,6 +62,12 @@ func (a *Answer) addChanges(changes changeset.Summary) {
 	if len(changes.Unrecorded) > 0 {
 		a.AddNote("Commands also changed %s, which could not be recorded and cannot be undone.", firstFew(changes.Unrecorded))
 	}
+	if len(changes.InDoubt) > 0 {
+		a.AddNote("The job was cut off during a command. That command or someone after it changed %s, so an undo leaves those files as they are.", firstFew(changes.InDoubt))
+	}
+	if changes.OldContent != "" {
+		a.AddNote("What they held before the command is in %s.", changes.OldContent)
+	}
 	if changes.Diff+changes.Proposed != "" && changes.Base != changes.Dir {
 		a.AddNote("The names in the patch start at %s.", changes.Base)
 	}

@@ -45,7 +45,7 @@ func (s *Store) Apply(ctx context.Context, id string, undo bool, guard workspace
 			return Applied{}, err
 		}
 	}
-	if len(treeOf(j.steps).net()) == 0 {
+	if len(treeOf(j.steps).net())+len(j.inDoubt) == 0 {
 		return Applied{}, j.nothingRecorded()
 	}
 	err = replanning(func() error {
@@ -92,6 +92,7 @@ func (s *Store) Pending(ctx context.Context, id string, guard workspace.Guard) (
 }
 
 // take waits for the turn of a job's family, and returns its journal for writing.
+// The journal has what a command had changed when the job was killed.
 func (s *Store) take(ctx context.Context, id string) (j *journal, unlock func(), err error) {
 	if j, err = s.load(id); err != nil {
 		return nil, nil, err
@@ -113,7 +114,11 @@ func (s *Store) take(ctx context.Context, id string) (j *journal, unlock func(),
 		release()
 		endTurn()
 	}
-	if j, err = s.load(id); err != nil { // The call before this one may have added to it.
+	j, err = s.load(id) // The call before this one may have added to it.
+	if err == nil {
+		err = j.recoverCommand(ctx)
+	}
+	if err != nil {
 		unlock()
 	}
 	return j, unlock, err
@@ -175,7 +180,8 @@ func (a applier) apply(ctx context.Context) (Applied, error) {
 	if err := a.write(p); err != nil {
 		return Applied{}, err
 	}
-	return Applied{Summary: summarize(a.Dir, p.writes, proposed, a.unrecorded), Already: len(p.writes)+len(proposed) == 0}, nil
+	already := len(p.writes)+len(proposed)+len(a.inDoubt) == 0
+	return Applied{Summary: a.withDoubts(summarize(a.Dir, p.writes, proposed, a.unrecorded)), Already: already}, nil
 }
 
 // plan is what an apply is about to do.

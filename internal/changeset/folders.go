@@ -90,5 +90,5 @@ func (j *journal) cleanUpAfterKill(paths places) {
 			}
 		}
 	}
-	j.tidy(j.interrupted, j.at.Made)
+	j.tidy(j.interrupted, j.reached)
 }

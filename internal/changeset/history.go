@@ -24,6 +24,12 @@ type batch struct {
 	EmptyFolders []name `json:"empty_folders,omitempty"`
 	// Unrecorded are files that a command changed, for which there is no step.
 	Unrecorded []name `json:"unrecorded,omitempty"`
+	// InDoubt are files that a killed job's command changed, or else someone after it. They have no step.
+	InDoubt []name `json:"in_doubt,omitempty"`
+	// Looks is set if a command starts. It is how many looks the job's log has by then.
+	Looks int `json:"looks,omitempty"`
+	// EndsCommand is set if the batch is what a command has changed.
+	EndsCommand bool `json:"ends_command,omitempty"`
 	// Withheld are the protected files that an apply or undo leaves as they are.
 	Withheld []name `json:"withheld,omitempty"`
 	// HeldKeys are the keys of the held steps that an apply or undo stands for.
@@ -37,10 +43,18 @@ type history struct {
 	lastStep   map[name]int // by file, its last index in steps
 	bytes      int          // of content in steps
 	unrecorded []name
+	inDoubt    []name
 
+	command  *command  // the one that has started and not ended, or nil
 	position *position // nil until the first apply or undo
 
 	newFolders, emptyFolders map[name]bool
+}
+
+// command is what is needed to work out a command's changes after a kill.
+type command struct {
+	looks     int    // see [batch.Looks]
+	meanwhile []step // what the set itself has written since
 }
 
 // position is where applies and undos have left a job's changes. Its steps are the
@@ -69,10 +83,7 @@ func (h *history) add(b *batch, made int) {
 		maps.Copy(h.newFolders, toSet(b.NewFolders))
 	}
 	if b.Purpose == forRun {
-		for _, s := range b.Steps[:made] {
-			h.addStep(s)
-		}
-		h.unrecorded = append(h.unrecorded, b.Unrecorded...)
+		h.addRun(b, made)
 		return
 	}
 
@@ -82,6 +93,21 @@ func (h *history) add(b *batch, made int) {
 		h.position = &position{on: h.onDisk(), heldKeys: map[name]bool{}}
 	}
 	h.position.add(b, made)
+}
+
+func (h *history) addRun(b *batch, made int) {
+	for _, s := range b.Steps[:made] {
+		h.addStep(s)
+	}
+	h.unrecorded, h.inDoubt = append(h.unrecorded, b.Unrecorded...), append(h.inDoubt, b.InDoubt...)
+	switch {
+	case b.Looks > 0:
+		h.command = &command{looks: b.Looks}
+	case b.EndsCommand:
+		h.command = nil
+	case h.command != nil:
+		h.command.meanwhile = append(h.command.meanwhile, filter(b.Steps[:made], step.isWritten)...)
+	}
 }
 
 // add takes in an apply or undo. The steps of the files that it withheld stay where they are.

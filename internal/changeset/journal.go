@@ -71,8 +71,9 @@ type journal struct {
 	open    *batch          // the batch that has not ended, or nil
 	at      progress        // of open
 	unsaved []byte          // the end of the last batch, while it is not in the file
-	// interrupted is the batch that a killed writer left open, or nil.
+	// interrupted is the batch that a killed writer left open, or nil, and reached is how many of its steps were made.
 	interrupted *batch
+	reached     int
 }
 
 func (s *Store) newJournal(id string, h header) *journal {

@@ -138,7 +138,7 @@ func (s *Set) commit(ctx context.Context, steps []step, paths places) error {
 	defer s.writing.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.fitting(steps) < len(steps) {
+	if s.journal.fitting(steps) < len(steps) {
 		return fault.New(fault.TooLarge, "a task can change at most %d files and %d MB, so this change was not made. Go on in a new task", maxSetSteps, maxSetBytes>>20)
 	}
 	if err := s.prepare(ctx); err != nil {
@@ -159,10 +159,10 @@ func (s *Set) commit(ctx context.Context, steps []step, paths places) error {
 }
 
 // fitting returns how many of the steps the set has room for.
-func (s *Set) fitting(steps []step) int {
-	bytes := max(s.journal.bytes, s.journal.size)
+func (j *journal) fitting(steps []step) int {
+	bytes := max(j.bytes, j.size)
 	for i, st := range steps {
-		if bytes += st.size(); bytes > maxSetBytes || len(s.journal.steps)+i >= maxSetSteps {
+		if bytes += st.size(); bytes > maxSetBytes || len(j.steps)+i >= maxSetSteps {
 			return i
 		}
 	}

@@ -148,9 +148,7 @@ func TestRunWithoutChangesWritesNothing(t *testing.T) {
 	job := p.begin(Options{BuildsOn: "expired"})
 	job.write("a", "1")
 	job.delete("missing")
-	w := job.Watch(t.Context(), p.paths("."))
-	p.ok(errors.Join(w.Before(t.Context()), w.After(t.Context())))
-	w.Close()
+	job.Watch(t.Context(), p.paths(".")).Close()
 	job.Close()
 	for _, id := range []string{job.id, "../a", ""} {
 		if _, err := p.store.Apply(t.Context(), id, true, workspace.Guard{}); !fault.Is(err, fault.Invalid) {

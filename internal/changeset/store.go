@@ -12,6 +12,7 @@
 package changeset
 
 import (
+	"context"
 	"time"
 
 	"gemini-bridge/internal/store"
@@ -44,13 +45,22 @@ func NewStore(dir string, ws *workspace.Workspace) *Store {
 
 // Summary returns what [Set.Summary] returned for the job, or would have if its
 // server had not been killed. A later apply or undo does not change it.
+// The first call after a kill records what a running command had changed.
 func (s *Store) Summary(id string) (Summary, error) {
+	if store.IsID(id) && s.hasLog(id) {
+		if _, unlock, err := s.take(context.Background(), id); err == nil {
+			unlock()
+		}
+	}
 	j, err := s.load(id)
 	if err != nil {
 		return Summary{}, err
 	}
+	if j.command != nil {
+		j.unrecorded = append(j.unrecorded, j.Dir) // Nothing is known of what it has changed.
+	}
 	shared := filter(j.steps, s.shares)
-	return j.withDropped(summarize(j.Dir, filter(shared, step.isWritten), filter(shared, step.isHeld), j.unrecorded)), nil
+	return j.withDoubts(j.withDropped(summarize(j.Dir, filter(shared, step.isWritten), filter(shared, step.isHeld), j.unrecorded))), nil
 }
 
 // shares reports whether both ends of a step are inside today's roots.

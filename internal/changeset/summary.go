@@ -26,6 +26,11 @@ type Summary struct {
 	// cannot be undone, because their content is too large or was not known, or because
 	// they may be the only copy of a file that was ignored or secret.
 	Unrecorded []string
+	// InDoubt are files that differ from before the command during which the job was
+	// killed, but may have been changed after it. An undo leaves them. OldContent is a
+	// zip file with what they held before the command, or "" if all are new.
+	InDoubt    []string
+	OldContent string
 	// Dropped are the files whose held changes did not carry over from the job
 	// DroppedFrom, because they no longer merge. That job still has them.
 	Dropped     []string

@@ -3,6 +3,7 @@ package changeset
 import (
 	"context"
 	"crypto/sha256"
+	"os"
 	"slices"
 	"time"
 
@@ -19,6 +20,10 @@ type Watcher struct {
 
 	snapshot *snapshot.Snapshot // guarded by set.writing
 	err      error
+
+	// These are set from the first command on, and are guarded by set.writing.
+	log      *snapshot.Log
+	closeLog func()
 }
 
 // Watch returns at once, and takes a first look at the folders in the background.
@@ -42,16 +47,46 @@ func (s *Set) Watch(ctx context.Context, dirs []workspace.Path) *Watcher {
 
 // Before comes just before a command. What has changed since the last look is not
 // the command's doing. If another command is still running, call [Watcher.After] instead.
+// It stores what is needed to undo the command after a kill. If it fails, do not run the command.
 func (w *Watcher) Before(ctx context.Context) error {
-	return w.looking(ctx, func() error { return w.snapshot.Refresh(ctx) })
+	return w.looking(ctx, func() error {
+		if err := w.snapshot.Refresh(ctx); err != nil {
+			return err
+		}
+		return w.recordStart(ctx)
+	})
 }
 
 // Started is [Watcher.Before] for a command that may be running already, and began after since.
 func (w *Watcher) Started(ctx context.Context, since time.Time) error {
 	return w.looking(ctx, func() error {
 		w.expectOwnWrites()
-		return w.snapshot.RefreshUntil(ctx, since)
+		if err := w.snapshot.RefreshUntil(ctx, since); err != nil {
+			return err
+		}
+		return w.recordStart(ctx)
 	})
+}
+
+// recordStart saves the snapshot, and then journals that a command runs.
+func (w *Watcher) recordStart(ctx context.Context) (err error) {
+	s := w.set
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	if w.log == nil {
+		if w.log, w.closeLog, err = openLog(s.journal.store.dir.File(logFile(s.journal.id))); err != nil {
+			return cannotRecord(err)
+		}
+	}
+	if err := w.log.Save(w.snapshot); err != nil {
+		w.closeLog()
+		w.log = nil
+		return cannotRecord(err)
+	}
+	return s.journal.begin(&batch{Purpose: forRun, Looks: w.log.Looks}, progress{})
 }
 
 func (w *Watcher) expectOwnWrites() {
@@ -73,10 +108,21 @@ func (w *Watcher) After(ctx context.Context) error {
 	})
 }
 
-// Close stops the first look if it is still under way. Closing twice is safe.
+// Close stops the first look if it is still under way. A command that has had
+// no [Watcher.After] is left as a kill would leave it. Closing twice is safe.
 func (w *Watcher) Close() {
 	w.cancel()
 	<-w.ready
+	s := w.set
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if w.log == nil {
+		return
+	}
+	w.closeLog()
+	if w.log = nil; s.journal.command == nil {
+		_ = os.Remove(s.journal.store.dir.File(logFile(s.journal.id))) // Otherwise it expires with the journal.
+	}
 }
 
 // looking waits for the first look, and calls look while the set writes nothing.
@@ -100,22 +146,32 @@ func (w *Watcher) looking(ctx context.Context, look func() error) error {
 
 // recordCommand journals changes that are on disk already.
 func (s *Set) recordCommand(ctx context.Context, changes snapshot.Changes) error {
-	b := &batch{Purpose: forRun, Steps: commandSteps(changes.Files), Unrecorded: toNames(changes.Unknown), NewFolders: toNames(changes.NewFolders)}
-	if len(b.Steps)+len(b.Unrecorded)+len(b.NewFolders) == 0 {
-		return nil
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	fitting := s.fitting(b.Steps)
-	b.Steps, b.Unrecorded = b.Steps[:fitting], append(b.Unrecorded, endsOf(b.Steps[fitting:])...)
+	b := s.journal.commandBatch(changes)
+	if len(b.Steps)+len(b.Unrecorded)+len(b.NewFolders) == 0 && s.journal.command == nil {
+		return nil
+	}
 	err := s.prepare(ctx)
 	if err == nil {
-		err = s.journal.begin(b, progress{Made: fitting})
+		err = s.journal.begin(b, progress{Made: len(b.Steps)})
 	}
 	if err != nil {
 		s.journal.unrecorded = slices.Concat(s.journal.unrecorded, b.Unrecorded, endsOf(b.Steps))
 	}
 	return err
+}
+
+// commandBatch returns the batch that ends a command. What the set has no room for is unrecorded.
+func (j *journal) commandBatch(changes snapshot.Changes) *batch {
+	steps := commandSteps(changes.Files)
+	fitting := j.fitting(steps)
+	b := &batch{Purpose: forRun, EndsCommand: true, Steps: steps[:fitting], NewFolders: toNames(changes.NewFolders)}
+	b.Unrecorded = append(toNames(changes.Unknown), endsOf(steps[fitting:])...)
+	for _, c := range changes.InDoubt {
+		b.InDoubt = append(b.InDoubt, name(c.Path))
+	}
+	return b
 }
 
 // commandSteps takes a file that went and one that came with the same content for a move.

@@ -136,7 +136,7 @@ func (j *journal) settle() {
 	if j.store.wasMade(j.open.Steps[made]) {
 		made++
 	}
-	j.interrupted = j.open
+	j.interrupted, j.reached = j.open, made
 	j.end(made)
 }
 

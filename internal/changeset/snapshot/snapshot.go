@@ -6,6 +6,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"time"
@@ -21,6 +22,10 @@ type Snapshot struct {
 	files map[string]*file // by absolute path
 	// late are the files that changed while the first look was under way.
 	late []*file
+
+	// [Restore] sets these. astray are the files whose names now lead elsewhere, through a link.
+	until  time.Time
+	astray []Change
 }
 
 // Changes are the differences between two looks. The paths are absolute.
@@ -30,6 +35,9 @@ type Changes struct {
 	// So are new files that may have been hidden under another name.
 	Unknown    []string
 	NewFolders []string
+	// InDoubt are the files that may have changed after the moment given to [Restore].
+	// Only their Before is set.
+	InDoubt []Change
 }
 
 // Change is one file at two looks.
@@ -127,6 +135,9 @@ func (s *Snapshot) Changes(ctx context.Context) (changes Changes, err error) {
 	}
 
 	s.markUncovered(pairs, l)
+	if changes.InDoubt = s.astray; !s.until.IsZero() {
+		s.markDoubts(pairs)
+	}
 	for _, p := range pairs {
 		changes.add(p)
 	}
@@ -148,23 +159,26 @@ func (s *Snapshot) Changes(ctx context.Context) (changes Changes, err error) {
 type pair struct {
 	old, now  *file
 	uncovered bool // see [Snapshot.markUncovered]
+	inDoubt   bool // see [Snapshot.markDoubts]
 }
 
+func (p pair) path() string { return cmp.Or(p.old, p.now).path.String() }
+
 func (c *Changes) add(p pair) {
-	var change Change
-	old, now, known := p.old, p.now, !p.uncovered
-	if old != nil {
-		change.Path, change.Before, known = old.path.String(), old.content, old.content.Exists
-	}
-	if now != nil {
-		change.Path, change.After, known = now.path.String(), now.content, known && now.content.Exists
+	old, now := cmp.Or(p.old, &file{}), cmp.Or(p.now, &file{})
+	oldKnown, nowKnown := p.old == nil || old.content.Exists, p.now == nil || now.content.Exists
+	isSame := p.old != nil && p.now != nil && old.stamp == now.stamp
+	if oldKnown && nowKnown {
+		isSame = old.content.Equal(now.content) && (old.content.Mode == now.content.Mode || old.content.Mode == 0)
 	}
 	switch {
-	case old != nil && old.secret, now != nil && now.secret:
-	case known:
-		c.Files = append(c.Files, change)
-	case old == nil || now == nil || old.stamp != now.stamp:
-		c.Unknown = append(c.Unknown, change.Path)
+	case old.secret, now.secret, isSame:
+	case oldKnown && p.inDoubt:
+		c.InDoubt = append(c.InDoubt, Change{Path: p.path(), Before: old.content})
+	case oldKnown && nowKnown && !p.uncovered:
+		c.Files = append(c.Files, Change{p.path(), old.content, now.content})
+	default:
+		c.Unknown = append(c.Unknown, p.path())
 	}
 }
 
