@@ -155,7 +155,7 @@ func (r *Run) converse(ctx context.Context) (learned prompt.Memory, err error) {
 	var instructions, situation string
 	if !r.req.SearchOnly {
 		instructions = r.tools.Instructions.Initial(ctx)
-		situation = prompt.Situation{Dirs: r.scope.Dirs, Access: r.req.Access, Proposes: r.proposes, Verify: r.req.Verify, Today: time.Now()}.String()
+		situation = prompt.Situation{Dirs: r.scope.Dirs, Access: r.req.Access, Proposes: r.proposes, Dropped: r.tools.Changes.Dropped(), Verify: r.req.Verify, Today: time.Now()}.String()
 	}
 	message, err := prompt.Compose(r.tools.Outbox, instructions, r.attachments, situation, r.req.Prompt)
 	if err != nil {
