@@ -68,6 +68,7 @@ func TestLockHoldsBetweenServers(t *testing.T) {
 		unlock, err = other.Lock(t.Context(), "a", func() {})
 		must(t, err)
 		unlock()
+		synctest.Wait() // The first unlock runs on a goroutine of its own.
 		if one.IsLocked("a") || len(one.queues)+len(other.queues) > 0 {
 			t.Error("a lock was left behind")
 		}
