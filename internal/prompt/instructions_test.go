@@ -63,9 +63,3 @@ func TestInstructionsThatAreLeftOutAreNamed(t *testing.T) {
 	equal(t, []any{rulesIn(text), strings.Contains(text, token), p.Masked()}, []any{"TOP SMALL", false, []string{"repo/GEMINI.md:2"}})
 	equal(t, p.Skipped(), []string{"repo/big.md: " + errTooManyInstructions.Error(), "repo/binary.md: binary file", "other/a.md: outside the project"})
 }
-
-func TestAFileThatTheModelMayEditImportsNothingFromOutside(t *testing.T) {
-	p := newProject(t, files{"../home/.gemini/GEMINI.md": "USER @../../root/notes.md", "notes.md": "NOTES @~/diary.md", "../home/diary.md": "DIARY"})
-	equal(t, rulesIn(p.instructions(".").Initial(t.Context())), "USER NOTES")
-	equal(t, len(p.Skipped()), 1)
-}

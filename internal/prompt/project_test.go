@@ -12,7 +12,7 @@ import (
 	"gemini-bridge/internal/workspace"
 )
 
-// files are a project's content by name. A name that starts with ../home is in the user's home folder.
+// files are a project's content by name.
 type files map[string]string
 
 const png = "\x89PNG\r\n\x1a\n\x00"

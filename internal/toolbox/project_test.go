@@ -97,10 +97,16 @@ func edit(name, find, with string) Call {
 	return callOf("edit", args{"file_path": name, "old_string": find, "new_string": with})
 }
 
+// reply serves a call as the only one of its reply.
+func (p *project) reply(call Call) (result Result) {
+	p.CallAll(p.t.Context(), []Call{call}, func(_ int, r Result) { result = r })
+	return result
+}
+
 // ok returns the text of a call that must succeed.
 func (p *project) ok(call Call) string {
 	p.t.Helper()
-	result := p.Call(p.t.Context(), call)
+	result := p.reply(call)
 	if result.Failed {
 		p.t.Fatalf("%s %s: %s", call.Name, call.Arguments, result.Text)
 	}
@@ -109,7 +115,7 @@ func (p *project) ok(call Call) string {
 
 func (p *project) refuses(call Call, phrase string) {
 	p.t.Helper()
-	if result := p.Call(p.t.Context(), call); !result.Failed || !strings.Contains(result.Text, phrase) {
+	if result := p.reply(call); !result.Failed || !strings.Contains(result.Text, phrase) {
 		p.t.Errorf("%s %s: want a failure with %q, got %+v", call.Name, call.Arguments, phrase, result)
 	}
 }

@@ -11,10 +11,11 @@ import (
 func TestReadingOnFromEachCutGivesEveryLineOnce(t *testing.T) {
 	lines := slices.Repeat([]string{strings.Repeat("é", 4000)}, 30)
 	lines[20] = "x" + strings.Repeat("é", maxReadBytes)
+	p := newProject(t, files{"a": strings.Join(lines, "\r\n") + "\r\n"}, false)
 	for start := 1; start <= len(lines); {
-		text, first, last, err := numberLines(strings.Join(lines, "\r\n")+"\r\n", start, 0)
-		equal(t, []any{first, last >= first, utf8.ValidString(text), len(text) < maxReadBytes+200, err}, []any{start, true, true, true, nil})
-		start = last + 1
+		text := p.ok(callOf("read", args{"file_path": "a", "start_line": start}))
+		equal(t, []bool{strings.HasPrefix(text, fmt.Sprint(start, "\t")), utf8.ValidString(text), len(text) < maxReadBytes+200}, []bool{true, true, true})
+		start += strings.Count(text, "\t")
 		equal(t, strings.Contains(text, fmt.Sprintf("read from start_line %d.", start)), start <= len(lines))
 	}
 }
@@ -45,7 +46,7 @@ func TestProposalLooksLikeTheSameChangesOnDisk(t *testing.T) {
 		read("a"), read("new/b"), read("d/b"), callOf("list", args{"dir_path": "new"}), callOf("list", args{"dir_path": "d"}),
 		callOf("find", args{"pattern": "{b,c,f,g}"}), callOf("search", args{"pattern": "one|two|four"}), callOf("search", args{"pattern": ".", "dir_path": "new"}),
 	} {
-		equal(t, proposed.Call(t.Context(), call), written.Call(t.Context(), call))
+		equal(t, proposed.reply(call), written.reply(call))
 	}
 	equal(t, proposed.content(), content)
 }

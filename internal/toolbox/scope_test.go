@@ -31,7 +31,7 @@ func TestNoCallReachesWhatIsOutOfBounds(t *testing.T) {
 			call := pick(random, read(name()), write(name(), "x"), edit(name(), hidden[:1], "x"), remove(name()), move(name(), name()),
 				callOf("search", args{"pattern": ".", "dir_path": name()}), callOf("search", args{"pattern": ".", "include_pattern": name()}),
 				callOf("list", args{"dir_path": name()}), callOf("find", args{"pattern": name()}))
-			if result := p.Call(t.Context(), call); strings.Contains(result.Text, hidden) || strings.Contains(result.Text, "hit a bug") {
+			if result := p.reply(call); strings.Contains(result.Text, hidden) || strings.Contains(result.Text, "hit a bug") {
 				t.Fatalf("seed %d: %s %s gave %q", seed, call.Name, call.Arguments, result.Text)
 			}
 		}
