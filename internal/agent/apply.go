@@ -19,7 +19,7 @@ func (s *Service) Apply(ctx context.Context, jobID string, undo bool) (answer An
 	if err != nil {
 		return answer, "", err
 	}
-	applied, err := s.changes.Apply(ctx, jobID, undo, workspace.Guard{InstructionNames: config.InstructionNames()})
+	applied, err := s.changes.Apply(ctx, jobID, undo, workspace.Guard{InstructionNames: config.InstructionNames()}.ForOneCall())
 	answer.addChanges(applied.Summary)
 	verb := "applied"
 	if undo {

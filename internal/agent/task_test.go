@@ -4,6 +4,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -52,5 +53,15 @@ func TestVerify(t *testing.T) {
 		if v := answer.Verify; (v != nil) != (c.attempts > 0) || v != nil && (v.Attempts != c.attempts || len(v.Output) > maxVerifyOutput || !utf8.ValidString(v.Output)) {
 			t.Errorf("%s: got %+v", c.command, v)
 		}
+	}
+}
+
+func TestSilenceIsAFailureWhereOnlyAnEarlierTurnMadeChanges(t *testing.T) {
+	b := newBed(t)
+	b.writes("a", nil)
+	id := b.ok(Request{Access: workspace.Edit, Apply: new(false)}).SessionID
+	b.play = func(engine.Turn) error { return errSilence }
+	if answer, err := b.do(Request{SessionID: id, Access: workspace.Edit}); !errors.Is(err, engine.ErrEmpty) {
+		t.Errorf("got %v, with the note %q", err, answer.Note)
 	}
 }

@@ -10,7 +10,11 @@ import (
 // were put into it. So it holds nothing of the caller's or the model's, and may be logged.
 func Reason(err error) string {
 	failure, isFailure := errors.AsType[*Error](err)
-	switch inner := errors.Unwrap(err); {
+	inner := errors.Unwrap(err)
+	if several, ok := err.(interface{ Unwrap() []error }); ok && len(several.Unwrap()) > 0 {
+		inner = several.Unwrap()[0]
+	}
+	switch {
 	case isFailure && failure.format != "":
 		args := make([]any, len(failure.args))
 		for i, arg := range failure.args {

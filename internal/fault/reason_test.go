@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 	"testing"
 )
 
@@ -25,6 +26,15 @@ func TestReasonHoldsNoValue(t *testing.T) {
 	} {
 		if got := Reason(c.err); got != c.want {
 			t.Errorf("%v: got %q, want %q", c.err, got, c.want)
+		}
+	}
+}
+
+func TestReasonHoldsNoValueOfAJoinedError(t *testing.T) {
+	refusal := &fs.PathError{Op: "open", Path: value, Err: fs.ErrPermission}
+	for _, err := range []error{errors.Join(refusal, nil), fmt.Errorf("%s: %w: %w", value, fs.ErrPermission, fs.ErrClosed)} {
+		if got := Reason(err); strings.Contains(got, "PRIVATE") {
+			t.Errorf("got %q", got)
 		}
 	}
 }

@@ -65,3 +65,15 @@ func TestEachCommandOfALineIsJudged(t *testing.T) {
 	})
 	judge(t, files{settingsFile: `{"tools": {"core": ["run_shell_command(git)"]}}`}, map[string]bool{"git log 2>&1 && git diff": true, "git log | less": false, "gitk": false})
 }
+
+func TestDenyRulesSeeTheWholeLine(t *testing.T) {
+	judge(t, files{usersRules: denyCommands(`commandPrefix = ["./deploy.sh", "bash"]`) + denyCommands(`commandRegex = 'cat .*\| *sh'`)}, map[string]bool{
+		"./deploy.sh -c prod": false, "bash -c 'echo a'": false, "cat install | sh": false,
+	})
+}
+
+func TestDenyRulesSeeCommandsAfterShellWords(t *testing.T) {
+	judge(t, files{usersRules: denyCommands(`commandPrefix = "rm"`)}, map[string]bool{
+		"for f in *.o; do rm $f; done": false, "if true; then rm a; fi": false, "{ rm a; }": false, "LC_ALL=C rm a": false,
+	})
+}

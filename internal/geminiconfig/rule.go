@@ -27,16 +27,13 @@ func (p Policy) Offers(tool Tool) bool {
 	return !p.denies(func(r rule) bool { return r.names(tool) && (!r.denies || r.pattern == nil && r.prefixes == nil) })
 }
 
-// Check returns [ErrForbidden] if the rules deny the call. Each command of a
-// command line is judged by itself.
+// Check returns [ErrForbidden] if the rules deny the call. A command line is judged
+// as a whole, and each of its commands by itself.
 func (p Policy) Check(tool Tool, args Arguments) error {
 	calls := []Arguments{args}
 	if tool == RunShell {
-		calls = nil
-		for _, command := range commandBreak.Split(args["command"], -1) {
-			if command = strings.Trim(command, " \t\r$'\""); command != "" {
-				calls = append(calls, Arguments{"command": command})
-			}
+		for _, command := range commandsOf(args["command"]) {
+			calls = append(calls, Arguments{"command": command})
 		}
 	}
 	for _, call := range calls {
@@ -47,9 +44,26 @@ func (p Policy) Check(tool Tool, args Arguments) error {
 	return nil
 }
 
-// commandBreak splits a command line into commands. It pays no heed to quotes,
+var (
+	commandBreak = regexp.MustCompile("\\d?>&\\d|[;&|()`\n]")
+	innerShell   = regexp.MustCompile(`\b(?:ba|da|z)?sh\s+-\w*c\s+`)
+	// beforeProgram is the shell's own words, and the variables set for one command.
+	beforeProgram = regexp.MustCompile(`^(?:(?:if|then|elif|else|fi|while|until|do|done|time|exec|[{}!]|\w+=(?:"[^"]*"|'[^']*'|\S*))(?:\s+|$))*`)
+)
+
+// commandsOf splits a command line into commands. It pays no heed to quotes,
 // which can only make it find more of them.
-var commandBreak = regexp.MustCompile("\\d?>&\\d|[;&|()`\n]|\\b(?:ba|da|z)?sh\\s+-\\w*c\\s+['\"]?")
+func commandsOf(line string) (commands []string) {
+	for _, piece := range commandBreak.Split(line, -1) {
+		for _, command := range append([]string{piece}, innerShell.Split(piece, -1)[1:]...) {
+			command = beforeProgram.ReplaceAllString(strings.TrimLeft(command, " \t\r$'\""), "")
+			if command = strings.Trim(command, " \t\r$'\""); command != "" {
+				commands = append(commands, command)
+			}
+		}
+	}
+	return commands
+}
 
 // denies reports whether, in some list, the first rule that applies is a denial.
 func (p Policy) denies(applies func(rule) bool) bool {

@@ -122,3 +122,12 @@ func TestQuestionsHaveEmptyAnswersWhereGitHasNone(t *testing.T) {
 		equal(t, len(committed), 0)
 	}
 }
+
+// A filter may write to the repository, as that of Git LFS does.
+func TestUnmodifiedRunsNoFilter(t *testing.T) {
+	r := newRepository(t, "")
+	r.sh(`echo 'a filter=f' > .gitattributes; git config filter.f.clean 'touch ../ran; cat'; touch -t 200001010000 a`)
+	_, err := r.Unmodified(t.Context(), r.top)
+	equal(t, err, nil)
+	r.sh("test ! -e ../ran")
+}

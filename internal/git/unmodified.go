@@ -15,7 +15,16 @@ import (
 // blob in line breaks only: the result leaves out files that pass through a filter,
 // and files that git was told not to look at. Without git it is empty.
 func (c *Client) Unmodified(ctx context.Context, top string) (map[string]BlobID, error) {
-	listing, err := c.ask(ctx, top, "ls-files", "-z", "-v", "--stage", "--cached", "--modified", "--", ":(attr:!filter !ident !working-tree-encoding)")
+	// Git compares a file before it looks at the pathspec, and would run its filter for that.
+	filters, err := c.ask(ctx, top, "config", "--name-only", "--get-regexp", `^filter\..*\.(clean|process|required)$`)
+	if err != nil {
+		return nil, err
+	}
+	var args []string
+	for setting := range strings.Lines(filters) {
+		args = append(args, "-c", strings.TrimSpace(setting)+"=")
+	}
+	listing, err := c.ask(ctx, top, append(args, "ls-files", "-z", "-v", "--stage", "--cached", "--modified", "--", ":(attr:!filter !ident !working-tree-encoding)")...)
 	blobs := map[string]BlobID{}
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		about, name, _ := strings.Cut(entry, "\t")

@@ -3,7 +3,6 @@ package hostcmd
 import (
 	"context"
 	"errors"
-	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -28,8 +27,7 @@ func (s *Service) Script(ctx context.Context, line string, call Call) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	env := s.opts.Env.WithoutCredentials()
-	maps.DeleteFunc(env, func(name, _ string) bool { return strings.HasSuffix(name, "_KEY") || strings.HasSuffix(name, "_TOKEN") })
+	env := s.opts.Env.WithoutAnyCredentials()
 	program, args := ShellCommand()
 	return s.run(ctx, invocation{program: program, args: append(args, line), dir: dir, env: env.With(unattended), timeout: call.Timeout})
 }
@@ -93,6 +91,9 @@ func isShellOperator(word string) bool {
 // passes over variables that are set before it, whose values may be secret.
 func ProgramOf(line string) string {
 	for _, word := range wordForm.FindAllString(line, -1) {
+		if strings.Contains(word, "=") && strings.ContainsAny(word, "(`\\") {
+			return "" // The variable's value may go on in the next word.
+		}
 		if name := path.Base(filepath.ToSlash(strings.TrimLeft(unquote(word), "({"))); !strings.Contains(word, "=") {
 			return programForm.FindString(name)
 		}

@@ -73,3 +73,15 @@ func TestProgramOf(t *testing.T) {
 		}
 	}
 }
+
+func TestScriptGetsNoCredentialWithGooglesPrefix(t *testing.T) {
+	checkVariables(t, map[string]bool{"GOOGLE_CLIENT_SECRET": false, "GOOGLE_CREDENTIALS": false, "GEMINI_CLI_CUSTOM_HEADERS": false})
+}
+
+func TestProgramOfIsNoPartOfAVariablesValue(t *testing.T) {
+	for _, line := range []string{`K=$(echo PRIVATE | base64) make`, "K=`echo PRIVATE | base64` make", `K=two\ PRIVATE make`} {
+		if got := ProgramOf(line); got != "make" && got != "" {
+			t.Errorf("%s: got %q", line, got)
+		}
+	}
+}

@@ -71,8 +71,19 @@ func (e Env) WithoutCredentials() Env {
 		case hasAnyPrefix(name, "GEMINI_", "GOOGLE_", "GIT_CONFIG_"):
 			return true
 		}
-		return !slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(name+"_", word) })
+		return !namesCredential(name)
 	})
+}
+
+// WithoutAnyCredentials also drops Google's, except the path of Google Cloud credentials.
+func (e Env) WithoutAnyCredentials() Env {
+	return e.WithoutCredentials().filter(func(name string) bool {
+		return name == "GOOGLE_APPLICATION_CREDENTIALS" || strings.HasPrefix(name, "GIT_CONFIG_") || !namesCredential(name) && name != "GEMINI_CLI_CUSTOM_HEADERS"
+	})
+}
+
+func namesCredential(name string) bool {
+	return slices.ContainsFunc(credentialWords, func(word string) bool { return strings.Contains(name+"_", word) })
 }
 
 var credentialWords = []string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIAL", "KEY_", "_PAT_", "_PASS_"}

@@ -17,6 +17,9 @@ const (
 
 var maskPattern = lazyRegexp(`\[masked:[0-9a-f]{8}\]`)
 
+// Masks returns all that has the form of a mask in text.
+func Masks(text string) []string { return maskPattern().FindAllString(text, -1) }
+
 // HasMask reports whether text holds something of the form of a mask.
 func HasMask(text string) bool {
 	return strings.Contains(text, maskPrefix) && maskPattern().MatchString(text)
@@ -32,7 +35,7 @@ type masker struct {
 
 func newMasker(key []byte, path, text string) *masker {
 	m := &masker{mac: hmac.New(sha256.New, key), path: path, masks: map[string]string{}, taken: map[string]bool{}}
-	for _, literal := range maskPattern().FindAllString(text, -1) {
+	for _, literal := range Masks(text) {
 		m.taken[literal] = true
 	}
 	return m

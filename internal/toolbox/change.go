@@ -27,6 +27,9 @@ func (c *invocation) changeText(ctx context.Context, p workspace.Path, change re
 	if info, err := p.Stat(); err == nil && info.Size() > maxEditBytes {
 		return nil, fault.New(fault.TooLarge, "%s is too large to change: the limit is %d MB. Say in your answer what should change in it", c.Outbox.Name(p), maxEditBytes>>20)
 	}
+	if err := c.checkNoFolder(p); err != nil {
+		return nil, err
+	}
 	var before, after workspace.File
 	err = c.Changes.Update(ctx, []workspace.Path{p}, func(now []workspace.File) (next []workspace.File, hold []bool, err error) {
 		before = now[0]
@@ -65,7 +68,7 @@ func (c *invocation) rewritten(p workspace.Path, before workspace.File, change r
 		return before, fault.New(fault.TooLarge, "the file would hold %d bytes, and the limit is %d. Write less", len(edited), maxEditBytes)
 	}
 	if doc.Text, err = masked.Restore(p.String(), edited); err != nil {
-		return before, fault.New(fault.Denied, "%w: %w", errMask, err)
+		return before, fault.New(fault.Denied, "%w: %w", ErrMask, err)
 	}
 	return workspace.File{Exists: true, Mode: before.Mode, Data: doc.Bytes()}, nil
 }

@@ -74,3 +74,10 @@ func TestChangesKeepTheFilesEncodingAndLineBreaks(t *testing.T) {
 	}
 	equal(t, p.content(), files{"bom": "\uFEFFé\r\n", "utf16": "\xff\xfe\xe9\x00\r\x00\n\x00", "mac": "é\r"})
 }
+
+func TestForgivingEditOfOneLineUsesTheFilesOwnStep(t *testing.T) {
+	checkEdits(t, map[string]editCase{
+		"two spaces for a tab": {"def f():\n\ta()\n", "  a()", "  if b:\n    a()", "def f():\n\tif b:\n\t\ta()\n"},
+		"a tab for two spaces": {"a:\n  b: 1\n", "\tb: 1", "\tb:\n\t\tc: 1", "a:\n  b:\n    c: 1\n"},
+	})
+}

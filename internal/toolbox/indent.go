@@ -100,7 +100,12 @@ func indentConversions(wanted, found []string) (rules []func(indent string) (str
 	}
 	for _, theirStep := range steps(wanted) {
 		for _, ourStep := range steps(found) {
-			rules = append(rules, func(indent string) (string, bool) {
+			// Between tabs and spaces, the steps that explain the whole first indentation are the likely ones.
+			place := len(rules)
+			if (theirStep == "\t") != (ourStep == "\t") && theirFirst != "" && strings.ReplaceAll(theirFirst, theirStep, ourStep) == ourFirst {
+				place = 0
+			}
+			rules = slices.Insert(rules, place, func(indent string) (string, bool) {
 				if extra, deeper := strings.CutPrefix(indent, theirFirst); deeper {
 					return ourFirst + strings.ReplaceAll(extra, theirStep, ourStep), true
 				}

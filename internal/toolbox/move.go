@@ -65,12 +65,20 @@ func (c *invocation) move(ctx context.Context, args moveArguments) (Result, erro
 
 // destinations returns where each of the files at top goes, when top gets the new name.
 func (c *invocation) destinations(ctx context.Context, top workspace.Path, files []workspace.Path, newName string) (to []workspace.Path, err error) {
-	newTop, err := c.resolve(newName, (*workspace.Workspace).ResolveEntry)
+	newTop, err := c.resolveInProposal(newName, (*workspace.Workspace).ResolveEntry)
 	if err != nil {
 		return nil, err
 	}
 	if info, err := newTop.Stat(); top.Contains(newTop) || err == nil && info.IsDir() && files[0].String() == top.String() {
 		return nil, fault.New(fault.Invalid, "new_path must be the whole new name: not a folder to move into, and not a place inside %s", c.Outbox.Name(top))
+	}
+	if files[0].String() == top.String() {
+		err = c.checkNoFolder(newTop)
+	} else if c.isFile(newTop) {
+		err = fault.New(fault.Invalid, "%s is a file, so nothing was moved. Choose another name", c.Outbox.Name(newTop))
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, p := range files {
 		target, err := c.resolve(filepath.Join(newTop.String(), p.RelativeTo(top.String())), (*workspace.Workspace).ResolveEntry)
@@ -105,10 +113,10 @@ func (c *invocation) checkMove(ctx context.Context, secrets *workspace.Secrets, 
 		return fault.New(fault.Invalid, "%s exists, so nothing was moved. Delete it first, or choose another name", c.Outbox.Name(to))
 	}
 	// Under another name, the filter may read the same text in another way.
-	if text, err := workspace.Text(file.Data); err == nil {
+	if text, err := workspace.LooseText(file.Data); err == nil {
 		masked := c.Outbox.Mask(from, text)
 		if _, err := masked.Restore(to.String(), masked.Text); err != nil {
-			return fault.New(fault.Denied, "%w: %w", errMask, err)
+			return fault.New(fault.Denied, "%w: %w", ErrMask, err)
 		}
 	}
 	return nil

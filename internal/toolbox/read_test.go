@@ -50,3 +50,31 @@ func TestProposalLooksLikeTheSameChangesOnDisk(t *testing.T) {
 	}
 	equal(t, proposed.content(), content)
 }
+
+func TestProposalFollowsChangesToFoldersAndLinks(t *testing.T) {
+	for name, calls := range map[string][]Call{
+		"a deleted folder":         {remove("old"), callOf("find", args{"pattern": "*"})},
+		"a file where a folder is": {write("new/a", ""), write("new", "")},
+		"a folder where a file is": {move("old", "a")},
+		"a file for a link":        {read("link"), remove("link"), write("link", "2"), read("a")},
+	} {
+		var last [2]Result
+		for i, propose := range []bool{false, true} {
+			p := newProject(t, files{"a": "1", "old/deep/b": "", "link": "-> a"}, propose)
+			for _, call := range calls {
+				last[i] = p.reply(call)
+			}
+		}
+		if last[0].Failed != last[1].Failed || !last[0].Failed && last[0].Text != last[1].Text {
+			t.Errorf("%s: on disk %q, in a proposal %q", name, last[0].Text, last[1].Text)
+		}
+	}
+}
+
+func TestNothingIsProposedBelowAFileThatIsStillOnDisk(t *testing.T) {
+	p := newProject(t, files{"old/b": "", "link": "-> old"}, true)
+	p.reply(remove("link"))
+	if result := p.reply(write("link/new", "")); !result.Failed {
+		t.Errorf("the write went through the link: %s", result.Text)
+	}
+}

@@ -58,7 +58,7 @@ func (c *invocation) runCommand(ctx context.Context, args runArguments) (Result,
 		return Result{}, errPolicy
 	}
 	if redact.HasMask(args.Command) {
-		return Result{}, fault.New(fault.Denied, "%w: a command cannot put back what a mask stands for. Change that file with edit or write", errMask)
+		return Result{}, fault.New(fault.Denied, "%w: a command cannot put back what a mask stands for. Change that file with edit or write", ErrMask)
 	}
 	var dir string
 	if len(c.Scope.Dirs) > 0 {

@@ -72,14 +72,14 @@ func (c *invocation) resolve(name string, resolve resolver) (workspace.Path, err
 
 // file resolves the name of a file to read or write. A link stands for its target.
 func (c *invocation) file(name string) (workspace.Path, error) {
-	p, err := c.resolve(name, (*workspace.Workspace).Resolve)
+	p, err := c.resolveInProposal(name, (*workspace.Workspace).Resolve)
 	c.workedIn = new(p.Parent())
 	return p, err
 }
 
 // folder resolves the name of a place to look in, which must not be ignored.
 func (c *invocation) folder(ctx context.Context, name string) (workspace.Path, error) {
-	p, err := c.resolve(name, (*workspace.Workspace).Resolve)
+	p, err := c.resolveInProposal(name, (*workspace.Workspace).Resolve)
 	if err != nil {
 		return p, err
 	}

@@ -53,7 +53,7 @@ func TestDeleteAndMoveTakeAllOrNothing(t *testing.T) {
 	}{
 		{remove("logs"), "ignored"}, {move("logs", "new"), "ignored"}, {remove("keys"), "secret"}, {move("keys", "new"), "secret"},
 		{move("b", "b.log"), "ignored"}, {move("b", ".env"), "secret"}, {move("b", "d/a"), "exists"}, {move("b", "d"), "whole new name"},
-		{move("d", "d/inner"), "whole new name"}, {move("d", "b"), "not a directory"}, {remove("."), "you work in"}, {remove("gone"), "does not exist"},
+		{move("d", "d/inner"), "whole new name"}, {move("d", "b"), "is a file"}, {remove("."), "you work in"}, {remove("gone"), "does not exist"},
 	} {
 		p.refuses(c.call, c.phrase)
 	}

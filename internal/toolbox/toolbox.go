@@ -194,9 +194,6 @@ var (
 // ErrMask is the cause of refusing a call for a mask in it.
 var ErrMask = errors.New("it would lose or reveal a masked credential")
 
-// errMask is the name by which the tools know it.
-var errMask = ErrMask
-
 // checkOffered returns why the run may not use a tool at all.
 func (t *Toolbox) checkOffered(tool tool) error {
 	switch {
@@ -215,7 +212,7 @@ func (t *Toolbox) checkOffered(tool tool) error {
 var errPolicy = fault.New(fault.Denied, "%w. Do not try another way to the same end; say what you could not do", geminiconfig.ErrForbidden)
 
 func refusalCause(err error) error {
-	for _, cause := range []error{errAboveAccess, errMask, errOutside, geminiconfig.ErrForbidden} {
+	for _, cause := range []error{errAboveAccess, ErrMask, errOutside, geminiconfig.ErrForbidden} {
 		if errors.Is(err, cause) {
 			return cause
 		}

@@ -17,7 +17,7 @@ const maxTreeFiles = 10_000
 // files and links below it. Nothing there may be ignored, or closed to changes by
 // the user's rules.
 func (c *invocation) filesAt(ctx context.Context, name string) (top workspace.Path, files []workspace.Path, err error) {
-	if top, err = c.resolve(name, (*workspace.Workspace).ResolveEntry); err != nil {
+	if top, err = c.resolveInProposal(name, (*workspace.Workspace).ResolveEntry); err != nil {
 		return top, nil, err
 	}
 	if slices.ContainsFunc(c.Scope.Dirs, top.Contains) {

@@ -13,18 +13,6 @@ import (
 	"gemini-bridge/internal/workspace"
 )
 
-// held returns the changes below dir that are proposed but not written, by their
-// slash-separated names from there. The model sees them laid over the real files.
-func (c *invocation) held(dir workspace.Path) map[string]workspace.Change {
-	below := map[string]workspace.Change{}
-	for _, change := range c.Changes.Held() {
-		if dir.Contains(change.Path) {
-			below[change.Path.RelativeTo(dir.String())] = change
-		}
-	}
-	return below
-}
-
 // listing is the names below a folder that a glob selects. A folder's ends in a slash.
 type listing struct {
 	names   []string
@@ -54,6 +42,8 @@ func (c *invocation) listBelow(ctx context.Context, dir workspace.Path, glob wor
 			if entry.Name() != ".git" && glob.Matches(entry) {
 				l.ignored++
 			}
+			return fs.SkipDir
+		case len(held) > 0 && entry.IsDir() && c.isEmptied(ctx, entry.Itself()):
 			return fs.SkipDir
 		case !isHeld && glob.Matches(entry):
 			found[withSlash(entry.Rel, entry.LeadsToFolder())] = true

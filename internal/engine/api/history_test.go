@@ -75,3 +75,18 @@ func TestOldestOutputMakesRoomAndStaysDropped(t *testing.T) {
 	equal(t, []bool{fault.Is(err, fault.TooLarge), errors.Is(err, engine.ErrWithdrawn)}, []bool{true, true})
 	equal(t, c.play("third"), nil)
 }
+
+func TestConversationOutlivesAToolResultThatGoogleRefuses(t *testing.T) {
+	c := newConversation(t)
+	c.Handle(func(r *fakeapi.Request) fakeapi.Reply {
+		switch {
+		case len(r.Blobs()) > 0:
+			return fakeapi.Fail(http.StatusBadRequest, "INVALID_ARGUMENT", "Unable to process input image.")
+		case r.Prompt() == "first" && r.Step() == 0:
+			return read("picture")
+		}
+		return fakeapi.Echo(r)
+	})
+	_ = c.play("first") // It may fail, or go on without the picture.
+	equal(t, c.play("go on without it"), nil)
+}
