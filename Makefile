@@ -1,6 +1,6 @@
 # Pinned programs from npm, each installed into .tools/NAME on first use.
 npm.gemini      := @google/gemini-cli@0.72.0
-npm.peers       := gemini-mcp-tool@1.1.8 ask-gemini-mcp@1.6.14
+npm.peers       := gemini-mcp-tool@1.1.8 @ask-llm/gemini-mcp@1.9.2 @rlabs-inc/gemini-mcp@0.8.1
 npm.filesystem  := @modelcontextprotocol/server-filesystem@2026.8.31
 npm.claude      := @anthropic-ai/claude-code@2.1.358
 npm.codex       := @openai/codex@0.177.4
@@ -45,7 +45,7 @@ fuzz:
 		done; \
 	done
 
-# ONLY="bridges files" picks sections.
+# ONLY="api files" picks sections.
 bench: build .tools/gemini .tools/peers .tools/filesystem
 	go run ./bench $(ONLY)
 

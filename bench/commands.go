@@ -2,55 +2,41 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os/exec"
 	"strings"
-	"time"
 
-	"gemini-bridge/internal/testbed"
+	"gemini-bridge/internal/engine"
 )
 
-// benchCommands times a program by itself and through shell_exec, by turns, so
-// that a busy spell slows both.
+// benchCommands times a program by itself and through shell_exec.
 func benchCommands(ctx context.Context, r *rig) error {
-	const rounds = 300
-	if out, err := r.Command("git", "init", "-q").CombinedOutput(); err != nil {
-		return fmt.Errorf("git init: %w: %s", err, out)
+	if err := r.makeRepository(r.Project, 0); err != nil {
+		return err
 	}
-	client, err := r.start(ctx, "--allow", "true", "--allow", "git status")
+	client, err := r.start(ctx, engine.Auto, "--allow", "true", "--allow", "git status")
 	if err != nil {
 		return err
 	}
 	defer client.Close()
 
 	header("Command", "By itself", "Through `shell_exec`", "Added")
-	for _, words := range [][]string{{"true"}, {"git", "status"}} {
+	for _, c := range []struct{ line, want string }{{"true", ""}, {"git status", "nothing to commit"}} {
+		words := strings.Fields(c.line)
 		program, err := exec.LookPath(words[0])
 		if err != nil {
 			return err
 		}
-		var aloneTimes, bridgedTimes []time.Duration
-		for range rounds {
-			began := time.Now()
-			_, aloneErr := r.Command(program, words[1:]...).Output()
-			between := time.Now()
-			_, err := callOK(ctx, client, "shell_exec", testbed.Args{"command": words[0], "args": words[1:]})
-			if err := errors.Join(aloneErr, err); err != nil {
-				return err
-			}
-			aloneTimes, bridgedTimes = append(aloneTimes, between.Sub(began)), append(bridgedTimes, time.Since(between))
+		costs, err := byTurns(300, func(int) (cost, error) {
+			return timed(func() (string, error) { return r.output(program, words[1:]...) })
+		}, func(int) (cost, error) {
+			_, took, err := timeCall(ctx, client, "shell_exec", args{"command": words[0], "args": words[1:]}, c.want)
+			return took, err
+		})
+		if err != nil {
+			return err
 		}
-		alone, bridged := middle(aloneTimes), middle(bridgedTimes)
-		row("`"+strings.Join(words, " ")+"`", fineMS(alone), fineMS(bridged), fineMS(bridged-alone))
+		alone, bridged := costs[0].wall, costs[1].wall
+		row(code(c.line), ms(alone), ms(bridged), ms(bridged-alone))
 	}
 	return nil
-}
-
-// fineMS is [ms] with the digits that times below a millisecond need.
-func fineMS(d time.Duration) string {
-	if d.Abs() < 10*time.Millisecond {
-		return fmt.Sprintf("%.2f ms", d.Seconds()*1000)
-	}
-	return ms(d)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"gemini-bridge/internal/testbed"
 )
@@ -19,7 +18,6 @@ type fileOperation struct {
 }
 
 // benchFiles compares the files toolset with npm's @modelcontextprotocol/server-filesystem.
-// They take turns, so that a busy spell slows both.
 func benchFiles(_ context.Context, r *rig) error {
 	peer, err := testbed.Tool("filesystem", "mcp-server-filesystem")
 	if err != nil {
@@ -58,7 +56,7 @@ func (t tree) write() error {
 
 func (t tree) compare(r *rig, peer string) error {
 	// The peer cuts nothing, so for the same work neither may we.
-	ours, err := startWire(r.Command(r.binary, "--toolsets", "files", "--root", t.dir, "--max-out", "10000000"))
+	ours, err := startWire(r.bridge("--toolsets", "files", "--root", t.dir, "--max-out", "10000000"))
 	if err != nil {
 		return err
 	}
@@ -70,18 +68,17 @@ func (t tree) compare(r *rig, peer string) error {
 	defer theirs.close()
 
 	for _, op := range t.operations() {
-		var ourTimes, theirTimes []time.Duration
-		for round := range op.rounds {
-			ourCall, theirCall := op.calls(round)
-			ourTime, ourErr := ours.time(ourCall)
-			theirTime, theirErr := theirs.time(theirCall)
-			if err := errors.Join(ourErr, theirErr); err != nil {
-				return err
-			}
-			ourTimes, theirTimes = append(ourTimes, ourTime), append(theirTimes, theirTime)
+		costs, err := byTurns(op.rounds, func(round int) (cost, error) {
+			ourCall, _ := op.calls(round)
+			return ours.time(ourCall)
+		}, func(round int) (cost, error) {
+			_, theirCall := op.calls(round)
+			return theirs.time(theirCall)
+		})
+		if err != nil {
+			return err
 		}
-		ourTime, theirTime := middle(ourTimes), middle(theirTimes)
-		row(op.name, fmt.Sprint(t.files), fineMS(ourTime), fineMS(theirTime), times(theirTime, ourTime))
+		row(op.name, fmt.Sprint(t.files), ms(costs[0].wall), ms(costs[1].wall), times(costs[1].wall, costs[0].wall))
 	}
 	row("Peak memory, with nothing cut", fmt.Sprint(t.files), ours.peakMemory(), theirs.peakMemory(), "")
 	return nil
@@ -89,23 +86,23 @@ func (t tree) compare(r *rig, peer string) error {
 
 // measureCapped shows that with the default cap, memory does not grow with the tree.
 func (t tree) measureCapped(r *rig) error {
-	client, err := startWire(r.Command(r.binary, "--toolsets", "files", "--root", t.dir))
+	client, err := startWire(r.bridge("--toolsets", "files", "--root", t.dir))
 	if err != nil {
 		return err
 	}
 	defer client.close()
-	var took time.Duration
+	var took cost
 	last := t.files - 1
 	for _, call := range []fileCall{
-		{"FindFiles", testbed.Args{}, t.file(0)},
-		{"SearchText", testbed.Args{"path": t.dir, "pattern": "source"}, "[cut: "},
-		{"SearchText", testbed.Args{"path": t.dir, "pattern": fmt.Sprintf(`file %d\.`, last)}, t.file(last)},
+		{"FindFiles", args{}, t.file(0)},
+		{"SearchText", args{"path": t.dir, "pattern": "source"}, "[cut: "},
+		{"SearchText", args{"path": t.dir, "pattern": fmt.Sprintf(`file %d\.`, last)}, t.file(last)},
 	} {
 		if took, err = client.time(call); err != nil {
 			return err
 		}
 	}
-	row("Search the text of every file", fmt.Sprint(t.files), fineMS(took), "", "")
+	row("Search the text of every file", fmt.Sprint(t.files), ms(took.wall), "", "")
 	row("Peak memory at the default `--max-out`", fmt.Sprint(t.files), client.peakMemory(), "", "")
 	return nil
 }

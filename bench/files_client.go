@@ -32,8 +32,8 @@ func startWire(cmd *exec.Cmd) (*wireClient, error) {
 		return nil, err
 	}
 	c := &wireClient{cmd: cmd, in: in, out: bufio.NewReaderSize(out, 1<<20)}
-	_, _, err := c.request("initialize", testbed.Args{
-		"protocolVersion": "2025-06-18", "capabilities": testbed.Args{}, "clientInfo": testbed.Args{"name": "bench", "version": "1"},
+	_, _, err := c.request("initialize", args{
+		"protocolVersion": "2025-06-18", "capabilities": args{}, "clientInfo": args{"name": "bench", "version": "1"},
 	})
 	if err == nil {
 		_, err = fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
@@ -50,13 +50,13 @@ func (c *wireClient) close() {
 }
 
 func (c *wireClient) peakMemory() string {
-	return fmt.Sprintf("%.0f MB", testbed.PeakResidentMB(c.cmd.Process.Pid))
+	return megabytes(testbed.PeakResidentMB(c.cmd.Process.Pid))
 }
 
 // request returns an answer that is valid until the next.
-func (c *wireClient) request(method string, params testbed.Args) (answer []byte, took time.Duration, err error) {
+func (c *wireClient) request(method string, params args) (answer []byte, took time.Duration, err error) {
 	c.lastID++
-	line, err := json.Marshal(testbed.Args{"jsonrpc": "2.0", "id": c.lastID, "method": method, "params": params})
+	line, err := json.Marshal(args{"jsonrpc": "2.0", "id": c.lastID, "method": method, "params": params})
 	if err != nil {
 		return nil, 0, err
 	}
@@ -76,14 +76,14 @@ func (c *wireClient) request(method string, params testbed.Args) (answer []byte,
 // fileCall is a call, and text that its result must hold for its time to count.
 type fileCall struct {
 	tool string
-	args testbed.Args
+	args args
 	want string
 }
 
-func (c *wireClient) time(call fileCall) (time.Duration, error) {
-	line, took, err := c.request("tools/call", testbed.Args{"name": call.tool, "arguments": call.args})
+func (c *wireClient) time(call fileCall) (cost, error) {
+	line, took, err := c.request("tools/call", args{"name": call.tool, "arguments": call.args})
 	if err != nil {
-		return 0, err
+		return cost{}, err
 	}
 	var answer struct {
 		Result struct {
@@ -92,12 +92,12 @@ func (c *wireClient) time(call fileCall) (time.Duration, error) {
 		}
 	}
 	if err := json.Unmarshal(line, &answer); err != nil {
-		return 0, err
+		return cost{}, err
 	}
 	for _, block := range answer.Result.Content {
 		if !answer.Result.IsError && strings.Contains(block.Text, call.want) {
-			return took, nil
+			return cost{wall: took}, nil
 		}
 	}
-	return 0, fmt.Errorf("%s: no %q in %.300s", call.tool, call.want, line)
+	return cost{}, fmt.Errorf("%s: no %q in %.300s", call.tool, call.want, line)
 }

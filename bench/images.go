@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/testbed"
 )
@@ -32,16 +33,16 @@ func benchImages(ctx context.Context, r *rig) (err error) {
 	if _, err := r.InstallNanoBanana(testbed.Key); err != nil {
 		return err
 	}
-	if b.api, err = r.start(ctx); err != nil {
+	if b.api, err = r.start(ctx, engine.Auto); err != nil {
 		return err
 	}
 	defer b.api.Close()
-	if b.extension, err = r.start(ctx, "--image-engine=extension"); err != nil {
+	if b.extension, err = r.start(ctx, engine.Auto, "--image-engine=extension"); err != nil {
 		return err
 	}
 	defer b.extension.Close()
 
-	fmt.Print("One request for each picture. The extension is a stand-in for the real one, on Node, and has already been found.\n\n")
+	paragraph("One request for each picture. The extension is a stand-in for the real one, on Node, and has already been found.")
 	header("Picture", "Sent as", "Saved as", "Bare request", "The bridge adds", "The extension adds to that")
 	for _, side := range []int{1024, 4096} {
 		img := fakeapi.Skyline(side, side, 1)
@@ -62,7 +63,7 @@ func (b *imageBench) measure(ctx context.Context, side int, data []byte, sentAs,
 		b.requests.Add(1)
 		return fakeapi.Show(data)
 	})
-	bare, err := median(imageRounds, func(int) error { return b.bareRequest() })
+	bare, err := median(imageRounds, func(int) (cost, error) { return timed(b.bareRequest) })
 	if err != nil {
 		return err
 	}
@@ -78,19 +79,18 @@ func (b *imageBench) measure(ctx context.Context, side int, data []byte, sentAs,
 		}
 		extension = ms(through - ours)
 	}
-	row(fmt.Sprintf("%dK", side/1024), fmt.Sprintf("%s, %.1f MB", strings.ToUpper(sentAs), float64(len(data))/1e6),
-		strings.ToUpper(savedAs), ms(bare), ms(ours-bare), extension)
+	row(fmt.Sprintf("%dK", side/1024), strings.ToUpper(sentAs)+", "+size(len(data)),
+		strings.ToUpper(savedAs), ms(bare.wall), ms(ours-bare.wall), extension)
 	return nil
 }
 
-func (b *imageBench) bareRequest() error {
-	response, err := http.Post(b.API.URL+"/v1beta/models/any:generateContent", "application/json", strings.NewReader("{}"))
+func (b *imageBench) bareRequest() (int64, error) {
+	response, err := http.Post(b.API.URL+"/v1beta/models/any:generateContent", "application/json", strings.NewReader(`{"contents": [{"parts": [{"text": "a city at dusk"}]}]}`))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer response.Body.Close()
-	_, err = io.Copy(io.Discard, response.Body)
-	return err
+	return io.Copy(io.Discard, response.Body)
 }
 
 // timePictures checks afterwards that each call made one request and a file of the right kind.
@@ -99,12 +99,12 @@ func (b *imageBench) timePictures(ctx context.Context, client *testbed.Client, s
 	defer os.RemoveAll(dir)
 	name := func(i int) string { return filepath.Join(dir, fmt.Sprint(i, ".", format)) }
 	b.requests.Store(0)
-	took, err := median(imageRounds, func(i int) error {
-		result, err := callOK(ctx, client, "nanobanana_image", testbed.Args{"description": "a city at dusk", "output_path": name(i)})
+	took, err := median(imageRounds, func(i int) (cost, error) {
+		result, took, err := timeCall(ctx, client, "nanobanana_image", args{"description": "a city at dusk", "output_path": name(i)}, filepath.Base(name(i)))
 		if err == nil && len(result.Raw.Content) != 2 {
 			err = fmt.Errorf("no preview: %s", result.Text)
 		}
-		return err
+		return took, err
 	})
 	if err != nil {
 		return 0, err
@@ -118,5 +118,5 @@ func (b *imageBench) timePictures(ctx context.Context, client *testbed.Client, s
 			return 0, fmt.Errorf("%s is not the picture", name(i))
 		}
 	}
-	return took, nil
+	return took.wall, nil
 }

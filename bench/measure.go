@@ -2,54 +2,78 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"gemini-bridge/internal/testbed"
 )
 
-// median times n runs of step, which gets the run's number.
-func median(n int, step func(i int) error) (time.Duration, error) {
-	samples := make([]time.Duration, n)
-	for i := range samples {
-		began := time.Now()
-		if err := step(i); err != nil {
-			return 0, err
+// cost is what a piece of work took.
+type cost struct {
+	wall time.Duration
+	cpu  time.Duration // of the server's own process; set only by [timeOn]
+}
+
+// A step does its work once, checks the result, and returns the cost of the work alone.
+type step func(round int) (cost, error)
+
+// byTurns returns the median cost of each step. The steps take turns, so that a
+// slow spell of the machine hits them all alike.
+func byTurns(rounds int, steps ...step) ([]cost, error) {
+	samples := make([][]cost, len(steps))
+	for round := range rounds {
+		for i, step := range steps {
+			took, err := step(round)
+			if err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], took)
 		}
-		samples[i] = time.Since(began)
 	}
-	return middle(samples), nil
+	medians := make([]cost, len(steps))
+	for i, costs := range samples {
+		var wall, cpu []time.Duration
+		for _, c := range costs {
+			wall, cpu = append(wall, c.wall), append(cpu, c.cpu)
+		}
+		medians[i] = cost{middle(wall), middle(cpu)}
+	}
+	return medians, nil
+}
+
+// median is [byTurns] for one step.
+func median(rounds int, only step) (cost, error) {
+	medians, err := byTurns(rounds, only)
+	if err != nil {
+		return cost{}, err
+	}
+	return medians[0], nil
 }
 
 func middle[T time.Duration | float64](samples []T) T {
 	return slices.Sorted(slices.Values(samples))[len(samples)/2]
 }
 
-// callOK is a call whose failure must not be timed as if it were an answer.
-func callOK(ctx context.Context, client *testbed.Client, tool string, args testbed.Args) (testbed.Result, error) {
-	result, err := client.Call(ctx, tool, args)
-	if err == nil && result.Raw.IsError {
-		err = fmt.Errorf("%s failed: %.500s", tool, result.Text)
-	}
-	return result, err
+// timed runs work, whose value it drops.
+func timed[T any](work func() (T, error)) (cost, error) {
+	began := time.Now()
+	_, err := work()
+	return cost{wall: time.Since(began)}, err
 }
 
-func header(cells ...string) {
-	row(cells...)
-	fmt.Println("|" + strings.Repeat("---|", len(cells)))
+// timeOn is [timed], with the CPU time that the client's server spent meanwhile.
+func timeOn[T any](client *testbed.Client, work func() (T, error)) (cost, error) {
+	before := testbed.CPUTime(client.Cmd.Process.Pid)
+	took, err := timed(work)
+	took.cpu = testbed.CPUTime(client.Cmd.Process.Pid) - before
+	return took, err
 }
 
-func row(cells ...string) { fmt.Println("| " + strings.Join(cells, " | ") + " |") }
-
-func ms(d time.Duration) string {
-	if d.Abs() < 100*time.Millisecond {
-		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)
-	}
-	return fmt.Sprintf("%d ms", d.Milliseconds())
-}
-
-func times(slower, faster time.Duration) string {
-	return fmt.Sprintf("%.1fx", float64(slower)/float64(faster))
+// timeCall is [call] with its cost.
+func timeCall(ctx context.Context, client *testbed.Client, tool string, arguments args, want string) (result testbed.Result, took cost, err error) {
+	took, err = timeOn(client, func() (_ any, err error) {
+		result, err = call(ctx, client, tool, arguments, want)
+		return nil, err
+	})
+	return result, took, err
 }

@@ -9,34 +9,36 @@ import (
 	"syscall"
 	"time"
 
-	"gemini-bridge/internal/fakeapi"
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/testbed"
 )
 
 // benchShutdown times how long any process lasts, while Gemini is running a
 // command that ignores polite requests.
 func benchShutdown(ctx context.Context, r *rig) error {
-	r.API.Script(fakeapi.Call("run_shell_command", args{"command": "trap '' TERM HUP INT; sleep 60"}))
-	header("After", "Every process is gone in, at worst")
+	header(cells("Every process is gone, at worst, after", testbed.Engines, code)...)
 	for _, end := range []struct {
 		name   string
 		signal os.Signal
 	}{{"End of input", nil}, {"SIGINT", os.Interrupt}, {"SIGTERM", syscall.SIGTERM}, {"SIGKILL", os.Kill}} {
-		var worst time.Duration
+		worst := map[engine.Name]time.Duration{}
 		for range 5 {
-			took, err := r.timeShutdown(ctx, end.signal)
-			if err != nil {
-				return err
+			for _, name := range testbed.Engines {
+				took, err := r.timeShutdown(ctx, name, end.signal)
+				if err != nil {
+					return err
+				}
+				worst[name] = max(worst[name], took)
 			}
-			worst = max(worst, took)
 		}
-		row(end.name, ms(worst))
+		row(cells(end.name, testbed.Engines, func(name engine.Name) string { return ms(worst[name]) })...)
 	}
 	return nil
 }
 
-func (r *rig) timeShutdown(ctx context.Context, signal os.Signal) (time.Duration, error) {
-	client, err := r.start(ctx, "--max-access", "full")
+func (r *rig) timeShutdown(ctx context.Context, name engine.Name, signal os.Signal) (time.Duration, error) {
+	r.API.Script(runCommand(name, "trap '' TERM HUP INT; sleep 60"))
+	client, err := r.start(ctx, name, "--max-access", "full")
 	if err != nil {
 		return 0, err
 	}

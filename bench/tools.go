@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,8 +11,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
+	"gemini-bridge/internal/engine"
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/proc"
 	"gemini-bridge/internal/testbed"
@@ -20,7 +21,10 @@ import (
 // benchTools times every tool through stdio, HTTP and `call`, at a usual size
 // and at ten times that.
 func benchTools(ctx context.Context, r *rig) error {
-	if err := errors.Join(r.makeRepository(".", 50_000), r.makeDocuments()); err != nil {
+	if err := r.useLargeRepository(); err != nil {
+		return err
+	}
+	if err := r.makeDocuments(); err != nil {
 		return err
 	}
 	// Fetching refuses loopback, so pages come through a proxy that is their site too.
@@ -28,38 +32,46 @@ func benchTools(ctx context.Context, r *rig) error {
 	defer site.Close()
 	r.Env = r.Env.With(proc.Env{"HTTP_PROXY": site.URL, "NO_PROXY": "127.0.0.1", "MCP_BASH_ALLOW": "1"})
 
-	header("Tool", "Usual size", "stdio", "HTTP", "`call`", "10x: stdio", "HTTP", "`call`")
-	for _, group := range []struct {
-		toolsets string
-		cases    []toolCase
-	}{{"core,cli,files,admin,web", mainCases()}, {"wrappers", wrapperCases()}} {
-		flags := []string{"--toolsets", group.toolsets, "--max-access", "full", "--allow", "cat", "--max-out", "2000000"}
-		if err := r.timeCases(ctx, flags, group.cases); err != nil {
+	header("Tool", "Engine", "Usual size", "stdio", "HTTP", "`call`", "10x: stdio", "HTTP", "`call`")
+	const most = "core,cli,files,admin,web"
+	for _, group := range []toolGroup{
+		{most, engine.API, modelCases()}, {most, engine.CLI, append(modelCases(), toolCase{"cli", "10 KB answer", answering})},
+		{"wrappers", engine.CLI, wrapperCases()}, {most, "", otherCases()},
+	} {
+		if err := group.time(ctx, r); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *rig) timeCases(ctx context.Context, flags []string, cases []toolCase) error {
-	stdio, err := r.start(ctx, flags...)
+// toolGroup is the rows that one set of flags serves.
+type toolGroup struct {
+	toolsets string
+	engine   engine.Name // "" if it makes no difference to them
+	cases    []toolCase
+}
+
+func (g toolGroup) time(ctx context.Context, r *rig) error {
+	flags := []string{"--toolsets", g.toolsets, "--engine", string(cmp.Or(g.engine, engine.API)), "--max-access", "full", "--allow", "cat", "--max-out", "2000000"}
+	stdio, err := testbed.Launch(ctx, r.bridge(flags...))
 	if err != nil {
 		return err
 	}
 	defer stdio.Close()
-	overHTTP, err := testbed.LaunchHTTP(ctx, r.Command(r.binary, flags...))
+	overHTTP, err := testbed.LaunchHTTP(ctx, r.bridge(flags...))
 	if err != nil {
 		return err
 	}
 	defer overHTTP.Close()
 
 	through := func(client *testbed.Client) caller {
-		return func(tool string, args testbed.Args, want string) error {
-			return readWhole(ctx, client, tool, args, want)
+		return func(tool string, arguments args, want string) (string, error) {
+			return readWhole(ctx, client, tool, arguments, want)
 		}
 	}
-	for _, c := range cases {
-		cells := []string{"`" + c.tool + "`", c.size}
+	for _, c := range g.cases {
+		cells := []string{code(c.tool), string(g.engine), c.size}
 		for _, scale := range []int{1, 10} {
 			for i, call := range []caller{through(stdio), through(overHTTP), r.throughCommand(flags)} {
 				if c.size == "" && scale > 1 {
@@ -70,7 +82,7 @@ func (r *rig) timeCases(ctx context.Context, flags []string, cases []toolCase) e
 				if err != nil {
 					return fmt.Errorf("%s at %dx: %w", c.tool, scale, err)
 				}
-				cells = append(cells, ms(took))
+				cells = append(cells, ms(took.wall))
 			}
 		}
 		row(cells...)
@@ -78,13 +90,13 @@ func (r *rig) timeCases(ctx context.Context, flags []string, cases []toolCase) e
 	return nil
 }
 
-// caller calls a tool, and fails unless its result holds want.
-type caller func(tool string, args testbed.Args, want string) error
+// caller calls a tool and returns its text. It fails unless that holds want.
+type caller func(tool string, arguments args, want string) (string, error)
 
 func (r *rig) throughCommand(flags []string) caller {
-	return func(tool string, args testbed.Args, want string) error {
+	return func(tool string, arguments args, want string) (string, error) {
 		words := []string{"call", tool}
-		for name, value := range args {
+		for name, value := range arguments {
 			list, isList := value.([]string)
 			if !isList {
 				list = []string{fmt.Sprint(value)}
@@ -93,11 +105,8 @@ func (r *rig) throughCommand(flags []string) caller {
 				words = append(words, name+"="+item)
 			}
 		}
-		out, err := r.Command(r.binary, append(words, flags...)...).CombinedOutput()
-		if err != nil || !strings.Contains(string(out), want) {
-			return fmt.Errorf("call: no %q in: %.300s", want, out)
-		}
-		return nil
+		out, err := outputOf(r.bridge(append(words, flags...)...))
+		return out, cmp.Or(err, expect("call", out, want))
 	}
 }
 
@@ -108,32 +117,26 @@ type toolCase struct {
 }
 
 type trial struct {
-	args  testbed.Args
+	args  args
 	want  string
-	reply fakeapi.Handler // nil echoes
+	reply fakeapi.Handler // nil if the model is not asked
 	// before runs ahead of each call, untimed, and may change args.
-	before func(r *rig, call caller, args testbed.Args) error
+	before func(r *rig, call caller, arguments args) error
 }
 
-func (c toolCase) time(r *rig, call caller, scale, rounds int) (time.Duration, error) {
+func (c toolCase) time(r *rig, call caller, scale, rounds int) (cost, error) {
 	t := c.trial(scale)
-	if r.API.Handle(fakeapi.Echo); t.reply != nil {
+	if t.reply != nil {
 		r.API.Handle(t.reply)
 	}
-	var samples []time.Duration
-	for range rounds {
+	return median(rounds, func(int) (cost, error) {
 		if t.before != nil {
 			if err := t.before(r, call, t.args); err != nil {
-				return 0, err
+				return cost{}, err
 			}
 		}
-		began := time.Now()
-		if err := call(c.tool, t.args, t.want); err != nil {
-			return 0, err
-		}
-		samples = append(samples, time.Since(began))
-	}
-	return middle(samples), nil
+		return timed(func() (string, error) { return call(c.tool, t.args, t.want) })
+	})
 }
 
 // makeDocuments writes docs/1.txt, of 10 KB, and docs/10.txt.

@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 
 	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/testbed"
 )
-
-type args = testbed.Args
 
 // folder names one of 100 files, or of 1,000, in the repository of 50,000.
 func folder(scale int) string { return map[int]string{1: "src/0/0", 10: "src/0"}[scale] }
@@ -21,7 +19,7 @@ func withNoArguments(want string) func(int) trial {
 }
 
 func attaching(scale int) trial {
-	return trial{args: args{"prompt": "go", "model": "flash", "attachments": folder(scale)}, want: fmt.Sprint(scale*100, " files"), reply: countAttachments}
+	return trial{args: args{"prompt": "go", "model": "flash", "attachments": folder(scale)}, want: attached(scale * 100), reply: countAttachments}
 }
 
 func answering(scale int) trial {
@@ -29,36 +27,34 @@ func answering(scale int) trial {
 }
 
 func searching(scale int) trial {
-	return trial{args: args{"query": "go", "model": "flash"}, want: "found", reply: func(r *fakeapi.Request) (reply fakeapi.Reply) {
-		if r.IsSearch() {
-			reply = fakeapi.Say("A page says so.")
-			reply.Sources = []fakeapi.Source{{Title: r.Prompt(), URI: "https://example.com/" + r.Prompt()}}
-			return reply
+	return trial{args: args{"query": "go", "model": "flash"}, want: webFinding, reply: searchWeb(3 * scale)}
+}
+
+func editing(scale int) trial {
+	return trial{args: args{"prompt": "go", "model": "flash"}, want: edited(5 * scale), reply: editFiles(5 * scale)}
+}
+
+var jobID = regexp.MustCompile(`job_id: (\S+)`)
+
+// onJob is a trial of a tool that takes a job. Before each call, job is run through jobTool.
+func onJob(jobTool string, job trial, want string) trial {
+	return trial{args: args{}, want: want, reply: job.reply, before: func(_ *rig, call caller, a args) error {
+		text, err := call(jobTool, job.args, job.want)
+		match := jobID.FindStringSubmatch(text)
+		if match == nil {
+			return errors.Join(err, fmt.Errorf("no job_id in: %.500s", text))
 		}
-		if r.Step() > 0 {
-			return fakeapi.Say("found")
-		}
-		for i := range scale {
-			reply = reply.AndCall("google_web_search", args{"query": fmt.Sprint(i)})
-		}
-		return reply
+		a["job_id"] = match[1]
+		return err
 	}}
 }
 
-// withFinishedJob names a job that has just been run, whose answer is scale times 10 KB.
-func withFinishedJob(scale int) trial {
-	t := answering(scale)
-	return trial{args: args{}, want: t.want, reply: t.reply, before: func(r *rig, call caller, a args) error {
-		if a["job_id"] != nil {
-			return nil
-		}
-		err := call("gemini_prompt", t.args, t.want)
-		records, _ := filepath.Glob(filepath.Join(r.Home, ".local/state/gemini-bridge/jobs/*.json"))
-		if err == nil {
-			a["job_id"] = strings.TrimSuffix(filepath.Base(records[len(records)-1]), ".json")
-		}
-		return err
-	}}
+func withFinishedJob(scale int) trial { return onJob("gemini_prompt", answering(scale), "the end") }
+
+func withProposal(scale int) trial {
+	proposal := editing(scale)
+	proposal.args["apply"] = false
+	return onJob("gemini_task", proposal, "is applied")
 }
 
 func drawing(scale int) trial {
@@ -66,37 +62,42 @@ func drawing(scale int) trial {
 	picture := fakeapi.Show(fakeapi.JPEG(fakeapi.Skyline(side, side, 1)))
 	return trial{
 		args: args{"description": "a city", "output_path": "city.jpg", "overwrite": true}, want: "city.jpg",
-		reply: func(*fakeapi.Request) fakeapi.Reply { return picture },
+		reply: always(picture),
 	}
 }
 
-func mainCases() []toolCase {
+// modelCases are the tools whose time depends on the engine.
+func modelCases() []toolCase {
+	return []toolCase{
+		{"gemini_prompt", "100 files attached", attaching},
+		{"gemini_task", "5 edits", editing},
+		{"gemini_search", "3 sources", searching},
+		{"gemini_status", "", withNoArguments("default_model")},
+		{"gemini_web_fetch", "100 KB of HTML", func(scale int) trial {
+			return trial{args: args{"prompt": "go", "model": "flash", "urls": page(scale)}, want: attached(1), reply: countAttachments}
+		}},
+		{"GoogleSearch", "3 sources", searching},
+		{"GeminiGoogleSearch", "3 sources", searching},
+	}
+}
+
+func otherCases() []toolCase {
 	server := args{"name": "bench", "command_or_url": "true", "scope": "user"}
 	removal := args{"name": "bench", "scope": "user"}
 	return []toolCase{
-		{"gemini_prompt", "100 files attached", attaching},
-		{"gemini_task", "5 edits", func(scale int) trial {
-			return trial{args: args{"prompt": "go", "model": "flash"}, want: fmt.Sprint("write_file ", 5*scale), reply: manyEdits(5 * scale)}
-		}},
-		{"gemini_search", "1 search", searching},
+		{"gemini_apply", "5 edits", withProposal},
 		{"nanobanana_image", "1 megapixel", drawing},
 		{"gemini_job", "10 KB answer", withFinishedJob},
 		{"gemini_cancel", "", withFinishedJob},
-		{"gemini_status", "", withNoArguments("gemini_version")},
 		{"shell_exec", "10 KB output", func(scale int) trial {
 			return trial{args: args{"command": "cat", "args": document(scale)}, want: "the end"}
 		}},
 		{"Shell", "10 KB output", func(scale int) trial { return trial{args: args{"cmd": "cat " + document(scale)}, want: "the end"} }},
-		{"cli", "10 KB answer", func(scale int) trial {
-			t := answering(scale)
-			t.args["cwd"] = "."
-			return t
-		}},
 		{"ReadFile", "10 KB", func(scale int) trial { return trial{args: args{"path": document(scale)}, want: "the end"} }},
 		{"ReadManyFiles", "10 files", func(scale int) trial {
 			var paths []string
 			for i := range 10 * scale {
-				paths = append(paths, fmt.Sprintf("src/0/0/file%d.go", i))
+				paths = append(paths, sourceFile(i))
 			}
 			return trial{args: args{"paths": paths}, want: "the end"}
 		}},
@@ -123,11 +124,6 @@ func mainCases() []toolCase {
 			}}
 		}},
 		{"WebFetch", "100 KB of HTML", func(scale int) trial { return trial{args: args{"url": page(scale)}, want: "the end"} }},
-		{"gemini_web_fetch", "100 KB of HTML", func(scale int) trial {
-			return trial{args: args{"prompt": "go", "model": "flash", "urls": page(scale)}, want: "1 files", reply: countAttachments}
-		}},
-		{"GoogleSearch", "1 search", searching},
-		{"GeminiGoogleSearch", "1 search", searching},
 		{"gemini_version", "", withNoArguments(`"ok":true`)},
 		{"gemini_extensions_list", "", withNoArguments(`"ok":true`)},
 		{"gemini_mcp_list", "", withNoArguments(`"ok":true`)},
@@ -136,7 +132,9 @@ func mainCases() []toolCase {
 		}},
 		{"gemini_mcp_remove", "", func(int) trial {
 			return trial{args: removal, want: `"ok":true`, before: func(r *rig, call caller, _ args) error {
-				return errors.Join(r.resetSettings(), call("gemini_mcp_add", server, `"ok":true`))
+				resetErr := r.resetSettings()
+				_, err := call("gemini_mcp_add", server, `"ok":true`)
+				return errors.Join(resetErr, err)
 			}}
 		}},
 	}
@@ -151,6 +149,6 @@ func wrapperCases() []toolCase {
 		{"gemini_prompt", "10 KB answer (`wrappers`)", answering},
 		{"gemini_prompt_plus", "100 files attached", attaching},
 		{"gemini_prompt_with_memory", "100 files attached", attaching},
-		{"gemini_search", "1 search (`wrappers`)", searching},
+		{"gemini_search", "3 sources (`wrappers`)", searching},
 	}
 }
