@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"syscall"
 
@@ -23,8 +24,8 @@ type contender struct {
 	askTool    string
 	searchTool string // "" if the model has to be asked to search
 	session    string // the name of a conversation's id, in arguments and results; "" if it keeps none
-	// attach returns the arguments that send a folder along with a prompt. text is all that the folder holds.
-	attach func(prompt, folder, text string) args
+	// attach returns the arguments that send files along with a prompt.
+	attach func(prompt string, files samples) args
 	// startsCLI is whether it starts Gemini CLI for every call, so that each sample takes seconds.
 	startsCLI bool
 }
@@ -33,7 +34,7 @@ func (r *rig) ours(name engine.Name) *contender {
 	return &contender{
 		name: "gemini-bridge, " + code(name), engine: name, command: func() *exec.Cmd { return r.bridge("--engine", string(name)) },
 		askTool: "gemini_prompt", searchTool: "gemini_search", session: "session_id",
-		attach: func(prompt, folder, _ string) args { return args{"prompt": prompt, "attachments": []string{folder}} },
+		attach: func(prompt string, files samples) args { return args{"prompt": prompt, "attachments": files.folder} },
 	}
 }
 
@@ -42,7 +43,9 @@ func (r *rig) apiPeer() *contender {
 	// It logs every question on stdout, which would end the client's connection.
 	c := r.peer("@rlabs-inc/gemini-mcp", "index.js", proc.Env{"QUIET": "true"}, "--import", "data:text/javascript,console.log=()=>{}")
 	c.askTool, c.searchTool = "gemini-query", "gemini-search"
-	c.attach = func(prompt, _, text string) args { return args{"prompt": text + "\n" + prompt} }
+	c.attach = func(prompt string, files samples) args {
+		return args{"prompt": strings.Join(files.texts, "\n") + prompt}
+	}
 	return c
 }
 
@@ -55,7 +58,10 @@ func (r *rig) cliPeers() []*contender {
 	peers := []*contender{tool, askLLM}
 	for _, c := range peers {
 		c.askTool, c.startsCLI = "ask-gemini", true
-		c.attach = func(prompt, folder, _ string) args { return args{"prompt": "@" + folder + " " + prompt} }
+		// The CLI sends nothing for a folder's name, so each file is named.
+		c.attach = func(prompt string, files samples) args {
+			return args{"prompt": prompt + " @" + strings.Join(files.names, " @")}
+		}
 	}
 	return peers
 }

@@ -26,7 +26,7 @@ func benchAPI(ctx context.Context, r *rig) error {
 
 // benchCLI races the cli engine against the bridges that start Gemini CLI for every call.
 func benchCLI(ctx context.Context, r *rig) error {
-	all, err := r.race(ctx, 7, 10, append([]*contender{r.ours(engine.CLI)}, r.cliPeers()...)...)
+	all, err := r.race(ctx, 5, 10, append([]*contender{r.ours(engine.CLI)}, r.cliPeers()...)...)
 	if err != nil {
 		return err
 	}

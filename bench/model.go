@@ -15,12 +15,17 @@ func always(reply fakeapi.Reply) fakeapi.Handler {
 	return func(*fakeapi.Request) fakeapi.Reply { return reply }
 }
 
-// attached is how [countAttachments] reports n files.
+// attached is how [countFiles] reports n files.
 func attached(n int) string { return fmt.Sprintf("I have %d files.", n) }
 
-func countAttachments(r *fakeapi.Request) fakeapi.Reply {
-	return fakeapi.Say(attached(bytes.Count(r.Body, []byte("--- Attached file"))))
+// countFiles answers with the number of files in the request, which it knows by a mark in each.
+func countFiles(mark string) fakeapi.Handler {
+	return func(r *fakeapi.Request) fakeapi.Reply {
+		return fakeapi.Say(attached(bytes.Count(r.Body, []byte(mark))))
+	}
 }
+
+var countAttachments = countFiles("--- Attached file")
 
 func longAnswer(size int) fakeapi.Handler { return always(fakeapi.Say(lines(size, 0))) }
 

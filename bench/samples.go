@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"gemini-bridge/internal/fakeapi"
 	"gemini-bridge/internal/testbed"
 )
 
@@ -20,28 +18,34 @@ const (
 	sampleMark = "// A sample in "
 )
 
-// writeSamples fills a folder of the project with 3 MB of real code, and returns all of it.
+// samples are a folder of files to attach.
+type samples struct {
+	folder       string
+	names, texts []string
+}
+
+// writeSamples fills a folder of the project with 3 MB of real code.
 // The files are the starts of 1,000 from Go's own source tree, since the credential filter
 // passes over generated text faster. No file is the same in two folders.
-func (r *rig) writeSamples(folder string) (string, error) {
+func (r *rig) writeSamples(folder string) (samples, error) {
 	sources, err := goSources()
 	if err != nil {
-		return "", err
+		return samples{}, err
 	}
-	var all strings.Builder
+	all := samples{folder: folder}
 	for i := range sampleFiles {
 		source, err := os.ReadFile(sources[i*len(sources)/sampleFiles])
 		if err != nil {
-			return "", err
+			return samples{}, err
 		}
 		name := fmt.Sprintf("%s/file%d.go", folder, i)
 		text := strings.ToValidUTF8((sampleMark + name + "\n" + string(source))[:sampleBytes], "")
 		if err := testbed.WriteFile(filepath.Join(r.Project, name), text); err != nil {
-			return "", err
+			return samples{}, err
 		}
-		all.WriteString(text)
+		all.names, all.texts = append(all.names, name), append(all.texts, text)
 	}
-	return all.String(), nil
+	return all, nil
 }
 
 // goSources returns the files in Go's source tree that are long enough for a sample.
@@ -66,5 +70,3 @@ func goSources() (paths []string, err error) {
 	}
 	return paths, err
 }
-
-func samplesIn(r *fakeapi.Request) int { return bytes.Count(r.Body, []byte(sampleMark)) }

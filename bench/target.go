@@ -48,8 +48,8 @@ func (s *scorecard) summarize() {
 	if s.judged == 0 {
 		return
 	}
-	paragraph("## Targets\n\n%d of %d are met.\n", s.judged-len(s.missed), s.judged)
+	paragraph("## Targets\n\n%d of %d are met.", s.judged-len(s.missed), s.judged)
 	for _, miss := range s.missed {
-		fmt.Println("- Missed:", miss)
+		paragraph("Missed: %s", miss)
 	}
 }

@@ -35,7 +35,7 @@ func benchTools(ctx context.Context, r *rig) error {
 	header("Tool", "Engine", "Usual size", "stdio", "HTTP", "`call`", "10x: stdio", "HTTP", "`call`")
 	const most = "core,cli,files,admin,web"
 	for _, group := range []toolGroup{
-		{most, engine.API, modelCases()}, {most, engine.CLI, append(modelCases(), toolCase{"cli", "10 KB answer", answering})},
+		{most, engine.API, modelCases()}, {most, engine.CLI, append(modelCases(), cliCase)},
 		{"wrappers", engine.CLI, wrapperCases()}, {most, "", otherCases()},
 	} {
 		if err := group.time(ctx, r); err != nil {

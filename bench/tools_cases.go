@@ -81,6 +81,12 @@ func modelCases() []toolCase {
 	}
 }
 
+var cliCase = toolCase{"cli", "10 KB answer", func(scale int) trial {
+	t := answering(scale)
+	t.args["cwd"] = "."
+	return t
+}}
+
 func otherCases() []toolCase {
 	server := args{"name": "bench", "command_or_url": "true", "scope": "user"}
 	removal := args{"name": "bench", "scope": "user"}
