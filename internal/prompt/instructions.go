@@ -187,17 +187,26 @@ func (in *Instructions) read(ctx context.Context, file instructionFile) (source 
 	if err != nil {
 		return "", nil, err
 	}
-	// Git often ignores a personal file of instructions, which is meant for the model all the same.
-	if err = in.CheckImport(ctx, p); errors.Is(err, workspace.ErrIgnoredByGit) && file.importer == "" && source == file.path {
-		err = in.CheckImport(ctx, p.Parent())
-	}
-	if err != nil {
+	if err := in.checkVisible(ctx, p, file.importer == "" && source == file.path); err != nil {
 		return "", nil, err
 	}
 	if content, err = p.ReadFile(maxInstructionBytes); fault.Is(err, fault.TooLarge) {
 		err = errTooManyInstructions
 	}
 	return source, content, err
+}
+
+// checkVisible refuses an ignored file. One that has the instructions' own name is
+// sent even if git ignores it, as it often does a personal one.
+func (in *Instructions) checkVisible(ctx context.Context, p workspace.Path, hasOwnName bool) error {
+	if !hasOwnName {
+		return in.CheckImport(ctx, p)
+	}
+	err := workspace.Ignores{Gemini: true, WithoutGit: true, Chosen: in.Dirs}.Check(ctx, p)
+	if isCallersChoice := slices.ContainsFunc(in.Dirs, p.Parent().Contains); err == nil && !isCallersChoice {
+		err = in.CheckImport(ctx, p.Parent())
+	}
+	return err
 }
 
 func readUsersFile(path string) ([]byte, error) {

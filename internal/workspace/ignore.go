@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,9 +24,6 @@ const maxIgnoreFileSize = 100 << 20
 
 // ErrIgnored is in the chain of every refusal to touch an ignored file.
 var ErrIgnored = errors.New("ignored")
-
-// ErrIgnoredByGit is [ErrIgnored] for a file that only git's rules ignore.
-var ErrIgnoredByGit = fmt.Errorf("%w by git", ErrIgnored)
 
 // SetIgnoreFiles names further files whose rules count like those of a .geminiignore.
 // A relative name is looked for in every folder. An absolute one holds in each chosen folder.
@@ -59,6 +55,8 @@ func ignoreFileIn(dir, name string) string {
 type Ignores struct {
 	// Gemini adds what .geminiignore files name, tracked or not.
 	Gemini bool
+	// WithoutGit leaves out git's rules, and so never runs git.
+	WithoutGit bool
 	// Chosen are the folders that the caller chose to work in. A repository that
 	// holds one of them is judged by its own rules, even if a repository around it
 	// ignores it, as one does with a linked worktree inside it.
@@ -84,7 +82,7 @@ func (ig Ignores) Check(ctx context.Context, p Path) error {
 		case state.hiddenByGemini:
 			return fault.New(fault.Denied, "%s is %w by %s", p, ErrIgnored, geminiIgnore)
 		case state.hiddenByGit:
-			return fault.New(fault.Denied, "%s is %w", p, ErrIgnoredByGit)
+			return fault.New(fault.Denied, "%s is %w by git", p, ErrIgnored)
 		}
 	}
 	return nil
@@ -128,7 +126,7 @@ func (ig Ignores) stateAt(ctx context.Context, p Path, abs string, isDir bool) (
 // enter adds the rules of the folder dir to its verdict. has reports whether the
 // folder holds a name. The top of a repository starts git's rules afresh.
 func (ig Ignores) enter(ctx context.Context, w *Workspace, state ignoreState, dir string, has func(name string) bool) (ignoreState, error) {
-	if has(".git") {
+	if !ig.WithoutGit && has(".git") {
 		settings, err := w.Git.Settings(ctx, dir)
 		if err != nil {
 			return state, err
@@ -139,7 +137,7 @@ func (ig Ignores) enter(ctx context.Context, w *Workspace, state ignoreState, di
 			state.git = state.git.with(dir, ig.read(file), settings.IgnoreCase)
 		}
 	}
-	if has(gitIgnore) || ig.pending != nil {
+	if !ig.WithoutGit && (has(gitIgnore) || ig.pending != nil) {
 		state.git = state.git.with(dir, ig.read(filepath.Join(dir, gitIgnore)), state.folds())
 	}
 	if ig.Gemini && (has(geminiIgnore) || ig.pending != nil) {

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -75,11 +74,12 @@ func (p Path) Search(ctx context.Context, search Search) error {
 	if err != nil {
 		return err
 	}
-	// A file that lacks the literals can be passed over unfiltered. But if the
-	// filter could add one, passing over would tell the caller what was hidden.
-	s := searcher{Search: search, readsAll: search.Filter != nil && slices.ContainsFunc(search.Pattern.literals, func(l literal) bool {
-		return search.Filter.MayAdd(string(l.text))
-	})}
+	s := searcher{search, search.Pattern.prefilter}
+	if search.Filter != nil {
+		// A file that lacks a literal can be passed over unfiltered. But if the filter
+		// could add that literal, passing over would tell the caller what was hidden.
+		s.unfiltered = prefilterOf(search.Pattern.parsed, search.Filter.MayAdd)
+	}
 	if info.IsDir() {
 		return s.searchFolder(ctx, p)
 	}
@@ -92,12 +92,12 @@ func (p Path) Search(ctx context.Context, search Search) error {
 
 type searcher struct {
 	Search
-	readsAll bool // the literals say nothing about a file before it is filtered
+	unfiltered prefilter // for a file as it is on disk
 }
 
 // rulesOut reports whether a small file, given whole, is plain text that certainly has no match.
 func (s searcher) rulesOut(content []byte) bool {
-	return !s.readsAll && !s.Pattern.mayMatch(content) && utf8.Valid(content)
+	return !s.unfiltered.passes(content) && utf8.Valid(content)
 }
 
 func (s searcher) searchFile(ctx context.Context, p Path) (Hit, error) {
@@ -105,10 +105,10 @@ func (s searcher) searchFile(ctx context.Context, p Path) (Hit, error) {
 	worthFiltering := false
 	err := s.eachBlock(ctx, p, func(block []byte, linesBefore int) bool {
 		if s.Filter != nil {
-			worthFiltering = s.readsAll || s.Pattern.mayMatch(block)
+			worthFiltering = s.unfiltered.passes(block)
 			return !worthFiltering
 		}
-		return !s.Pattern.mayMatch(block) || s.collect(&hit, block, linesBefore)
+		return !s.unfiltered.passes(block) || s.collect(&hit, block, linesBefore)
 	})
 	if err != nil || !worthFiltering {
 		return hit, err
@@ -147,7 +147,7 @@ func (s searcher) filterInBlocks(ctx context.Context, p Path) (Hit, error) {
 	var before []byte
 	err := s.eachBlock(ctx, p, func(block []byte, linesBefore int) bool {
 		defer func() { before = append(before[:0], block...) }()
-		if !s.readsAll && !s.Pattern.mayMatch(block) {
+		if !s.unfiltered.passes(block) {
 			return true
 		}
 		filtered := s.Filter.Apply(p, strings.ToValidUTF8(string(before)+string(block), "\uFFFD"))

@@ -18,8 +18,8 @@ func FuzzPatternShortcut(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, expression, line string) {
 		line = strings.ToValidUTF8(line, "")
-		if p, err := CompilePattern(expression); err == nil && regexp.MustCompile(expression).MatchString(line) && !p.mayMatch([]byte(line)) {
-			t.Errorf("%q matches %q, which lacks %v", expression, line, p.literals)
+		if p, err := CompilePattern(expression); err == nil && regexp.MustCompile(expression).MatchString(line) && !p.prefilter.passes([]byte(line)) {
+			t.Errorf("%q matches %q, which lacks %v", expression, line, p.prefilter)
 		}
 	})
 }
