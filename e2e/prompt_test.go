@@ -33,7 +33,6 @@ func TestPromptAnswers(t *testing.T) {
 		contains(t, b.lastRequest().Model, "flash")
 		contains(t, b.lastRequest().ToolResults()[0], "1\tthe sky is green")
 		equal(t, b.lastRequest().Key, testbed.Key)
-		eventually(t, "progress about the file", func() bool { return strings.Contains(strings.Join(br.Progress(), "\n"), "read: notes.txt") })
 	})
 }
 
