@@ -83,7 +83,7 @@ linters:
           deny: *others
           allow: [gemini-bridge/internal/account, gemini-bridge/internal/engine$, gemini-bridge/internal/engine/geminicli/acp,
             gemini-bridge/internal/fault, gemini-bridge/internal/geminiconfig, gemini-bridge/internal/hostcmd, gemini-bridge/internal/proc,
-            gemini-bridge/internal/prompt, gemini-bridge/internal/store, gemini-bridge/internal/toolbox, gemini-bridge/internal/workspace]
+            gemini-bridge/internal/prompt, gemini-bridge/internal/redact, gemini-bridge/internal/store, gemini-bridge/internal/toolbox, gemini-bridge/internal/workspace]
         engine:
           files: ["**/internal/engine/*.go", "!$test"]
           list-mode: lax
@@ -102,7 +102,7 @@ linters:
           list-mode: lax
           deny: *others
           allow: [gemini-bridge/internal/fault, gemini-bridge/internal/geminiconfig, gemini-bridge/internal/git, gemini-bridge/internal/redact,
-            gemini-bridge/internal/workspace]
+            gemini-bridge/internal/store, gemini-bridge/internal/workspace]
         services:
           files: ["**/internal/imagegen/**", "**/internal/hostcmd/**", "**/internal/web/**", "**/internal/job/**", "**/internal/config/**", "!$test"]
           list-mode: lax

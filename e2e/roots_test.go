@@ -73,7 +73,7 @@ func TestRootsFollowTheClient(t *testing.T) {
 			br.MCP.AddRoots(&mcp.Root{URI: rootURI(second)})
 			br.fails("gemini_prompt", args{"prompt": "x", "cwd": second, "attachments": "missing.txt"}, fault.Invalid, "does not exist")
 			br.fails("gemini_prompt", args{"prompt": "x", "attachments": first + "/a.txt"}, fault.Denied, b.Project+", "+second)
-			br.fails("gemini_prompt", args{"prompt": "x", "session_id": session}, fault.Invalid, "folder that this server does not share")
+			br.fails("gemini_prompt", args{"prompt": "x", "session_id": session}, fault.Denied, "--root")
 			equal(t, len(b.API.Requests()), 1)
 		})
 	}

@@ -111,7 +111,7 @@ func (s *Service) conversationFor(req Request, config *geminiconfig.Config) (con
 		return conversation{id: newConversationID(), Engine: chosen.name}, err
 	}
 	past, err := s.conversations.load(req.SessionID)
-	if err == nil && !past.InEmptyDir && !s.opts.Workspace.Shares(past.Dir) {
+	if _, isOwn := s.played.Load(req.SessionID); err == nil && !isOwn && !past.InEmptyDir && !s.opts.Workspace.Shares(past.Dir) {
 		return past, workspace.Unshared(errNoConversation(req.SessionID))
 	}
 	return past, err

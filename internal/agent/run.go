@@ -81,6 +81,7 @@ func (r *Run) Do(ctx context.Context, observer Observer) (Answer, error) {
 	if err := s.conversations.save(r.conversation, prompt.Memory{}); err != nil {
 		return unstarted, err
 	}
+	s.played.Store(r.conversation.id, true)
 	defer r.equip(ctx, changes, observer)()
 
 	observer.Started(r.soFar)

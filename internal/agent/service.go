@@ -55,6 +55,8 @@ type Service struct {
 	conversations *conversations
 	changes       *changeset.Store
 	filter        *redact.Filter
+	// played has the ids of this server's conversations. It may say of those why their folder is out of reach.
+	played sync.Map
 
 	mu     sync.Mutex
 	tokens map[string]int // by model, since launch
