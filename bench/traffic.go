@@ -44,7 +44,7 @@ func benchTraffic(ctx context.Context, r *rig) error {
 	}
 
 	paragraph("Each bridge uses its default model, in a git repository with an AGENTS.md of %s. "+
-		"The peers get no follow-up. Two keep no history. For the third, the CLI would summarise the files, with a request that the stand-in refuses.", size(len(instructions)))
+		"The peers get no follow-up. Two keep no history. For the third, the CLI would summarise the files.", size(len(instructions)))
 	const question, search = "A question", "A search"
 	header(cells("", bills, func(b bill) string { return b.name })...)
 	row(cells("Launch", bills, func(b bill) string { return b.launch.String() })...)

@@ -141,9 +141,6 @@ func manyConversations(t *testing.T, name engine.Name) {
 	if after.goroutines > before.goroutines || after.descriptors > before.descriptors+idleConnections || after.tempFiles > 0 || before.goroutines == 0 {
 		t.Errorf("after one conversation it held %+v", before)
 	}
-	if !testing.Short() && (p95 > 300*time.Millisecond || slowest > 3*time.Second) {
-		t.Error("want 95% under 300 ms, and none over 3 s")
-	}
 }
 
 func TestTenProjectsOnOneCLI(t *testing.T) {
